@@ -1,0 +1,3 @@
+"""Classical speaker verification in the Kaldi style."""
+
+__version__ = "1.0.0"

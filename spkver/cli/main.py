@@ -1,0 +1,57 @@
+"""The `spkver` command, which finds a stage by name and imports only that one."""
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from pathlib import Path
+
+import click
+
+from spkver import __version__
+
+STAGE_FOLDER = Path(__file__).with_name("stages")
+
+
+class Stages(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(path.stem.replace("_", "-") for path in STAGE_FOLDER.glob("[a-z]*.py"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"spkver.cli.stages.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Stages"):
+            formatter.write_dl([(name, _purpose(name)) for name in self.list_commands(ctx)])
+
+
+def _purpose(stage: str) -> str:
+    """The first line of a stage's docstring, read as text because importing every stage takes a second."""
+    source = (STAGE_FOLDER / f"{stage.replace('-', '_')}.py").read_text(encoding="utf-8")
+    return source.partition("\n")[0].strip('r"')
+
+
+@click.group(cls=Stages, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(__version__, prog_name="spkver")
+@click.pass_context
+def spkver(context: click.Context) -> None:
+    """Classical speaker verification in the Kaldi style.
+
+    Start with `spkver recipe demo`. `spkver STAGE --help` explains a stage.
+    """
+    logging.basicConfig(format=f"{context.invoked_subcommand}: %(message)s", force=True)
+    logging.getLogger("spkver").setLevel(logging.INFO)
+
+
+def main() -> None:
+    # Our own threads do the parallel work: BLAS threads beside them would oversubscribe the node.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
+    # Freeing one large block makes glibc keep later ones, where it would fault each item's pages in anew.
+    bytes(31 << 20)
+    # Leaving by an exception removes unfinished outputs.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    spkver(prog_name="spkver")

@@ -1,0 +1,98 @@
+"""What all stages share: --config, whole outputs, a closing line of counts, and errors without tracebacks."""
+
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from spkver.errors import InputError
+from spkver.io.options import read_options
+from spkver.io.outputs import transaction
+
+log = logging.getLogger("spkver")
+
+
+class Stage(click.Command):
+    """A command whose callback returns its closing line of counts."""
+
+    def option(self, name: str) -> click.Option | None:
+        options = (param for param in self.params if isinstance(param, click.Option))
+        return next((option for option in options if f"--{name}" in option.opts + option.secondary_opts), None)
+
+    def setting(self, name: str, value: str | None, where: str) -> str:
+        """The command-line word for one Kaldi-style setting, checked so that an error can say `where` it stands."""
+        option = self.option(name)
+        if option is None or name == "config":
+            raise InputError(f"{where}: {self.name} has no option --{name}; see `spkver {self.name} --help`")
+        if value is None and not option.is_flag:
+            raise InputError(f"{where}: --{name} needs a value, as in --{name}=VALUE")
+        try:
+            converted = True if value is None else option.type.convert(value, option, None)
+        except click.BadParameter as error:
+            raise InputError(f"{where}: --{name}: {error.message}") from None
+        if not option.is_flag:
+            return f"--{name}={value}"
+        return option.opts[0] if converted == (f"--{name}" in option.opts) else option.secondary_opts[0]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            args = [self._kaldi_flag(word) for word in args]
+            given, _, _ = self.make_parser(ctx).parse_args(list(args))
+            configured = [self.setting(*line) for path in _config_paths(given) for line in read_options(Path(path))]
+        except (InputError, OSError) as error:
+            raise _message(error) from None
+        return super().parse_args(ctx, configured + args)
+
+    def _kaldi_flag(self, word: str) -> str:
+        """Kaldi's users type --flag=true and --flag=false."""
+        name, equals, value = word.removeprefix("--").partition("=")
+        option = self.option(name) if word.startswith("--") and equals else None
+        return self.setting(name, value, "command line") if option and option.is_flag else word
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            with transaction():
+                counts = super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `spkver ... | head` expects
+        except (InputError, OSError, MemoryError) as error:
+            raise _message(error) from None
+        if counts:
+            log.info("%s", counts)
+
+
+def _config_paths(given: dict[str, Any]) -> list[str]:
+    paths = given.get("config")
+    return paths if isinstance(paths, list) else []
+
+
+def _message(error: Exception) -> click.ClickException:
+    if isinstance(error, OSError) and error.filename:
+        return click.ClickException(f"{error.filename}: {error.strerror}")
+    return click.ClickException(f"out of memory: {error}" if isinstance(error, MemoryError) else str(error))
+
+
+def stage(callback: Callable[..., str | None]) -> Stage:
+    """Make a stage of a module's `command` function. The module gives the name, and its docstring the help."""
+    module = sys.modules[callback.__module__]
+    config = click.option(
+        "--config",
+        metavar="FILE",
+        multiple=True,
+        expose_value=False,
+        help="Read options from --name=value lines. The command line wins.",
+    )
+    return click.command(
+        module.__name__.rpartition(".")[2].replace("_", "-"),
+        cls=Stage,
+        help=module.__doc__,
+        context_settings={"show_default": True},
+    )(config(callback))
+
+
+def switch(name: str, default: bool, help: str) -> Callable[[Any], Any]:
+    """An on/off option: --name and --no-name, or Kaldi's --name=true and --name=false."""
+    return click.option(f"--{name}/--no-{name}", default=default, help=help)

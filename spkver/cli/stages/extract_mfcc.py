@@ -1,0 +1,59 @@
+"""Extract cepstra of the speech frames, with deltas and the mean removed.
+
+The defaults are the sequence-kernel paper's front end. Audio at a higher rate is resampled, and a lower rate refused.
+
+\b
+Example:
+  spkver extract-mfcc --vad ark:vad.ark task/data ark,scp:feats.ark,feats.scp
+"""
+
+from contextlib import ExitStack
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from spkver.cli.audio_items import AudioItems, audio_options
+from spkver.cli.params import AUDIO_FOLDER, COUNT, POSITIVE, Number, OutArchive
+from spkver.cli.stage import stage, switch
+from spkver.features.cepstra import FrontEnd
+from spkver.io.archives import archive_writer
+from spkver.io.specifiers import WriteSpec
+
+
+@stage
+@click.option("--sample-rate", type=click.IntRange(1000, 48000), default=FrontEnd.sample_rate, help="In Hz.")
+@click.option("--frame-length", type=Number(5, 100), default=FrontEnd.frame_length, help="In ms.")
+@click.option("--frame-shift", type=Number(1, 100), default=FrontEnd.frame_shift, help="In ms.")
+@click.option("--preemphasis", type=Number(0, 1), default=FrontEnd.preemphasis)
+@click.option("--num-filters", type=click.IntRange(2, 256), default=FrontEnd.num_filters)
+@click.option("--low-freq", type=Number(min=0), default=FrontEnd.low_freq, help="In Hz.")
+@click.option("--high-freq", type=POSITIVE, default=FrontEnd.high_freq, help="In Hz.")
+@click.option("--scale", type=click.Choice(["mel", "linear"]), default=FrontEnd.scale, help="Spacing of the filters.")
+@click.option("--num-ceps", type=COUNT, default=FrontEnd.num_ceps, help="Cepstra, not counting c0.")
+@switch("use-c0", FrontEnd.use_c0, "Add c0, the mean log energy.")
+@click.option("--delta-order", type=click.IntRange(0, 2), default=FrontEnd.delta_order)
+@click.option(
+    "--speech-range", type=POSITIVE, default=FrontEnd.speech_range, help="Speech is within so many dB of the peak."
+)
+@click.option("--normalize", type=click.Choice(["none", "mean", "variance", "warp"]), default=FrontEnd.normalize)
+@click.option("--vad", type=OutArchive(), help="Also write which frames were kept, as TUPSK needs.")
+@audio_options
+@click.argument("data_dir", type=AUDIO_FOLDER)
+@click.argument("wspec", type=OutArchive())
+def command(data_dir: Path, wspec: WriteSpec, vad: WriteSpec | None, **options: Any) -> str:
+    front_end = FrontEnd(**{field.name: options.pop(field.name) for field in fields(FrontEnd)})
+    audio = AudioItems(data_dir, **options)
+    frames = 0
+    with ExitStack() as stack:
+        write = stack.enter_context(archive_writer(wspec, {"features": "mfcc", **asdict(front_end)}))
+        write_vad = stack.enter_context(archive_writer(vad)) if vad else None
+        for key, (features, kept) in audio.map(front_end.sample_rate, lambda _, samples: front_end(samples)):
+            if not len(features):
+                audio.note_empty(key)
+            write(key, features)
+            if write_vad:
+                write_vad(key, kept)
+            frames += len(features)
+    return f"{audio.counts}; {frames} speech frames"

@@ -1,0 +1,1 @@
+"""From audio or text to frames, symbols and n-gram counts."""

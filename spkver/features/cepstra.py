@@ -1,0 +1,150 @@
+"""Filter-bank energies and cepstra, numerically those of Kaldi with a Hamming window and no dither."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from spkver.arrays import Floats, blocks
+from spkver.errors import InputError
+from spkver.features.normalization import warp_to_normal
+from spkver.features.speech import detect_speech
+
+SAMPLE_SCALE = 32768  # Kaldi works on 16-bit sample values
+ENERGY_FLOOR = np.finfo(np.float32).eps
+LIFTER = 22
+DELTA_REACH = 2
+BLOCK_FRAMES = 512
+
+
+@dataclass(frozen=True)
+class FilterBank:
+    """Mel filters on short frames. The defaults are the sequence-kernel paper's."""
+
+    sample_rate: int = 8000
+    frame_length: float = 20  # ms
+    frame_shift: float = 10  # ms
+    preemphasis: float = 0.97
+    num_filters: int = 24
+    low_freq: float = 300
+    high_freq: float = 3400
+    scale: str = "mel"  # or "linear"
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.low_freq < self.high_freq <= self.sample_rate / 2:
+            raise InputError(
+                f"the band {self.low_freq}-{self.high_freq} Hz must lie within 0-{self.sample_rate / 2} Hz"
+            )
+        if not self.shift or not self._triangles.any(axis=0).all():
+            raise InputError("some filters cover no frequency; use fewer filters or longer frames")
+
+    @property
+    def width(self) -> int:
+        return int(self.sample_rate * self.frame_length / 1000)
+
+    @property
+    def shift(self) -> int:
+        return int(self.sample_rate * self.frame_shift / 1000)
+
+    @property
+    def _fft_size(self) -> int:
+        return 1 << (self.width - 1).bit_length()
+
+    @cached_property
+    def _triangles(self) -> Floats:
+        """(FFT bins, filters)"""
+        warp = (lambda hertz: np.log1p(hertz / 700)) if self.scale == "mel" else (lambda hertz: hertz)
+        edges = np.linspace(warp(self.low_freq), warp(self.high_freq), self.num_filters + 2)
+        bins = warp(np.arange(self._fft_size // 2) * self.sample_rate / self._fft_size)
+        triangles: Floats = np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0]))
+        return triangles
+
+    @cached_property
+    def _matrices(self) -> tuple[Floats, Floats]:
+        """Frame -> real and imaginary parts of the bins in use, and their squares -> filter energies.
+
+        Mean removal, pre-emphasis, the window and the DFT are all linear, so one product does them, faster than an FFT.
+        """
+        frames = np.eye(self.width) - 1 / self.width
+        frames -= self.preemphasis * np.column_stack([frames[:, 0], frames[:, :-1]])
+        used = np.flatnonzero(self._triangles.any(axis=1))
+        spectra = np.fft.rfft(frames * np.hamming(self.width) * SAMPLE_SCALE, self._fft_size)[:, used]
+        filters = np.vstack([self._triangles[used]] * 2)
+        return np.hstack([spectra.real, spectra.imag]).astype(np.float32), filters.astype(np.float32)
+
+    def frames(self, samples: Floats) -> Floats:
+        """A (frames, width) view of the samples."""
+        if len(samples) < self.width:
+            return np.zeros((0, self.width), np.float32)
+        return sliding_window_view(samples, self.width)[:: self.shift]
+
+    def log_energies(self, frames: Floats) -> Floats:
+        """(frames, filters)"""
+        transform, filters = self._matrices
+        energies = np.empty((len(frames), self.num_filters), np.float32)
+        for block in blocks(len(frames), BLOCK_FRAMES):
+            spectra = np.ascontiguousarray(frames[block], np.float32) @ transform
+            np.matmul(np.square(spectra, out=spectra), filters, out=energies[block])
+        return np.log(np.maximum(energies, ENERGY_FLOOR, out=energies), out=energies)
+
+
+@dataclass(frozen=True)
+class FrontEnd(FilterBank):
+    """Cepstra 1 to `num_ceps` of the speech frames, with deltas, normalised over the item."""
+
+    num_ceps: int = 16
+    use_c0: bool = False
+    delta_order: int = 1
+    speech_range: float = 30  # dB
+    normalize: str = "mean"  # or "none", "variance", "warp"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.num_ceps >= self.num_filters:
+            raise InputError(f"{self.num_ceps} cepstra need at least {self.num_ceps + 1} filters")
+
+    @property
+    def dim(self) -> int:
+        return (self.num_ceps + self.use_c0) * (1 + self.delta_order)
+
+    @cached_property
+    def _cosines(self) -> Floats:
+        """(filters, cepstra): the orthonormal DCT and the lifter."""
+        orders = np.arange(0 if self.use_c0 else 1, self.num_ceps + 1)
+        cosines = np.cos(np.pi / self.num_filters * np.outer(np.arange(self.num_filters) + 0.5, orders))
+        lifter = 1 + LIFTER / 2 * np.sin(np.pi * orders / LIFTER)
+        scaled: Floats = cosines * np.sqrt(np.where(orders, 2, 1) / self.num_filters) * lifter
+        return scaled.astype(np.float32)
+
+    def cepstra(self, frames: Floats) -> Floats:
+        return self.log_energies(frames) @ self._cosines
+
+    def __call__(self, samples: Floats) -> tuple[Floats, Floats]:
+        """(speech frames, dim) features, and for every frame of the item 1 if it was kept, else 0."""
+        frames = self.frames(samples)
+        speech = detect_speech(frames, self.speech_range)
+        if not speech.any():
+            return np.zeros((0, self.dim), np.float32), speech.astype(np.float32)
+        orders = [self.cepstra(frames)]
+        for _ in range(self.delta_order):
+            orders.append(deltas(orders[-1]))
+        features = np.hstack([order.compress(speech, axis=0) for order in orders])
+        if self.normalize == "warp":
+            features = warp_to_normal(features)
+        elif self.normalize != "none":
+            features -= np.full(len(features), 1 / len(features), np.float32) @ features
+        if self.normalize == "variance":
+            features /= np.maximum(features.std(axis=0), 1e-3)
+        return features, speech.astype(np.float32)
+
+
+def deltas(features: Floats) -> Floats:
+    """The regression slope over five frames, with the first and last frames repeated."""
+    padded = np.concatenate([features[:1]] * DELTA_REACH + [features] + [features[-1:]] * DELTA_REACH)
+    slopes = padded[4:] - padded[:-4]
+    slopes *= 2
+    slopes += padded[3:-1]
+    slopes -= padded[1:-3]
+    slopes *= 0.1
+    return slopes

@@ -1,0 +1,236 @@
+"""The bytes of one Kaldi object: a vector, a matrix, a compressed matrix or a sparse vector.
+
+A sparse vector is a Kaldi Posterior of two frames. The first holds the (index, value) pairs. The second holds
+(dim - 1, 0), which keeps the dimension and tells its text form from a dense vector's.
+"""
+
+import struct
+from typing import IO, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from spkver.arrays import Floats, Ints
+from spkver.errors import InputError
+
+BINARY_MARK = b"\0B"
+MAX_RECORD_BYTES = 1 << 31
+MAX_KEY_BYTES = 4096
+READ_CHUNK_BYTES = 1 << 26
+
+PLAIN_TYPES = {b"FV": ("<f4", 1), b"DV": ("<f8", 1), b"FM": ("<f4", 2), b"DM": ("<f8", 2)}
+COMPRESSED_TYPES = (b"CM", b"CM2", b"CM3")
+PAIR = np.dtype([("index_size", "u1"), ("index", "<i4"), ("value_size", "u1"), ("value", "<f4")])
+
+
+class SparseVector(NamedTuple):
+    indices: Ints
+    values: Floats
+    dim: int
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (self.dim,)
+
+
+Record: TypeAlias = Floats | SparseVector
+
+
+def read_key(stream: IO[bytes]) -> str | None:
+    """The next key, or None at the end of the archive."""
+    word = read_word(stream)
+    try:
+        key = word.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        key = "\0"
+    if any(character < " " for character in key):
+        raise InputError("a key is not UTF-8 text: the file is damaged, is in another encoding, or is no archive")
+    return key if word else None
+
+
+def read_word(stream: IO[bytes]) -> bytes:
+    """The next run of bytes between white space, of which one byte after it is consumed."""
+    word = bytearray()
+    while (byte := stream.read(1)) and not (word and byte.isspace()):
+        if not byte.isspace():
+            word += byte
+        if len(word) > MAX_KEY_BYTES:
+            raise InputError(f"a key is longer than {MAX_KEY_BYTES} bytes: this is not a Kaldi archive")
+    return bytes(word)
+
+
+def read_record(stream: IO[bytes]) -> Record:
+    start = _read_exactly(stream, 1)
+    if start != BINARY_MARK[:1]:
+        return read_text(stream, start)
+    _expect(stream, BINARY_MARK[1:])
+    return read_binary(stream)
+
+
+def skip_record(stream: IO[bytes], file_size: int) -> tuple[int, ...]:
+    """Pass over a record in a file and return its shape. Binary matrices and vectors are not read."""
+    start = stream.tell()
+    head = stream.read(5)
+    if head[:2] != BINARY_MARK or head[2:4] not in PLAIN_TYPES:
+        stream.seek(start)
+        return read_record(stream).shape
+    _, shape, size = _plain_header(stream, head[2:4])
+    if stream.seek(size, 1) > file_size:
+        raise _cut_short(size)
+    return shape
+
+
+def read_binary(stream: IO[bytes]) -> Record:
+    first = _read_exactly(stream, 1)
+    if first == b"\4":
+        return _read_sparse(stream)
+    token = first + _read_exactly(stream, 2)
+    if token in COMPRESSED_TYPES:
+        _expect(stream, b" ")
+    token = token.strip()
+    if token in COMPRESSED_TYPES:
+        return _read_compressed(stream, token)
+    if token not in PLAIN_TYPES:
+        raise InputError(f"the type {token!r} is not a Kaldi vector or matrix")
+    dtype, shape, size = _plain_header(stream, token)
+    return np.frombuffer(_read_exactly(stream, size), dtype).reshape(shape)
+
+
+def _plain_header(stream: IO[bytes], token: bytes) -> tuple[str, tuple[int, ...], int]:
+    dtype, axes = PLAIN_TYPES[token]
+    shape = tuple(_read_count(stream) for _ in range(axes))
+    return dtype, shape, _checked_size(shape, np.dtype(dtype).itemsize)
+
+
+def _checked_size(shape: tuple[int, ...], element_bytes: int) -> int:
+    size = element_bytes * shape[0] * (shape[1] if len(shape) > 1 else 1)
+    if min(shape) < 0 or size > MAX_RECORD_BYTES or (shape[0] and not size):
+        raise InputError(f"the header claims the size {' x '.join(map(str, shape))}; a record holds 0 to 2 GiB")
+    return size
+
+
+def _read_compressed(stream: IO[bytes], token: bytes) -> Floats:
+    lowest, span, rows, columns = struct.unpack("<ffii", _read_exactly(stream, 16))
+    cells = _checked_size((rows, columns), 4) // 4
+    if not np.isfinite([lowest, span]).all():
+        raise InputError("the range of a compressed matrix is not finite")
+
+    def levels(dtype: str, count: int) -> Floats:
+        codes = np.frombuffer(_read_exactly(stream, count * np.dtype(dtype).itemsize), dtype)
+        return np.float32(lowest) + np.float32(span / np.iinfo(dtype).max) * codes.astype(np.float32)
+
+    if token != b"CM":
+        return levels("<u2" if token == b"CM2" else "u1", cells).reshape(rows, columns)
+    # Each column has four percentiles, and each byte lies on the straight line between two of them.
+    percentiles = levels("<u2", 4 * columns).reshape(columns, 4)
+    codes = np.frombuffer(_read_exactly(stream, cells), "u1").reshape(columns, rows)
+    shares = np.array([np.interp(np.arange(256), [0, 64, 192, 255], unit) for unit in np.eye(4)], np.float32)
+    return np.ascontiguousarray(np.take_along_axis(percentiles @ shares, codes, axis=1).T)
+
+
+def _read_sparse(stream: IO[bytes]) -> SparseVector:
+    if _read_exactly(stream, 4) != struct.pack("<i", 2):
+        raise InputError("holds integers or posteriors, not a vector or matrix")
+    frames = []
+    for _ in range(2):
+        pairs = np.frombuffer(_read_exactly(stream, _checked_size((_read_count(stream),), PAIR.itemsize)), PAIR)
+        if (pairs["index_size"] != 4).any() or (pairs["value_size"] != 4).any():
+            raise InputError("a sparse vector is damaged")
+        frames.append((pairs["index"].copy(), pairs["value"].copy()))
+    return _sparse_vector(*frames[0], *frames[1])
+
+
+def _sparse_vector(indices: Any, values: Floats, last_index: Any, zero: Floats) -> SparseVector:
+    if len(last_index) != 1 or zero.tolist() != [0] or not 0 <= last_index[0] < MAX_RECORD_BYTES // 4:
+        raise InputError("a sparse vector must end with the frame [ dim-1 0 ]")
+    if len(indices) != len(values) or not ((indices >= 0) & (indices <= last_index[0]) & (indices % 1 == 0)).all():
+        raise InputError("a sparse vector has an index outside its dimension")
+    return SparseVector(indices.astype(np.int32), values.astype(np.float32), int(last_index[0]) + 1)
+
+
+def read_text(stream: IO[bytes], start: bytes = b"") -> Record:
+    line = start if start == b"\n" else start + stream.readline(MAX_RECORD_BYTES)
+    before, bracket, rest = line.partition(b"[")
+    if before.strip() or not bracket:
+        raise InputError("expected '[' or binary data after the key; is this an scp file or no archive at all?")
+    if b"[" in rest:
+        frames = [_numbers(frame) for frame in _until_bracket(rest.replace(b"]", b"", 1)).split(b"[", 1)]
+        return _sparse_vector(*(frame[parity::2] for frame in frames for parity in (0, 1)))  # type: ignore[arg-type]
+    lines = [rest]
+    while b"]" not in lines[-1] and (line := stream.readline(MAX_RECORD_BYTES)):
+        lines.append(line)
+    lines[-1] = _until_bracket(lines[-1])
+    if len(lines) == 1:
+        return _numbers(lines[0]).astype(np.float32)
+    rows = [_numbers(line) for line in lines if line.strip()]
+    if len({len(row) for row in rows}) > 1:
+        raise InputError("the rows of a text matrix differ in length")
+    return np.array(rows, np.float32) if rows else np.zeros((0, 0), np.float32)
+
+
+def _until_bracket(line: bytes) -> bytes:
+    inside, bracket, after = line.partition(b"]")
+    if not bracket or after.strip():
+        raise InputError("text follows the closing ']'" if bracket else "cut short before the closing ']'")
+    return inside
+
+
+def _numbers(text: bytes) -> Floats:
+    try:
+        return np.array(text.split(), np.float64)
+    except ValueError as error:
+        raise InputError(f"expected numbers: {str(error)[:100]}") from None
+
+
+def _read_count(stream: IO[bytes]) -> int:
+    _expect(stream, b"\4")
+    return int.from_bytes(_read_exactly(stream, 4), "little", signed=True)
+
+
+def _expect(stream: IO[bytes], expected: bytes) -> None:
+    if _read_exactly(stream, len(expected)) != expected:
+        raise InputError("the record's header is damaged")
+
+
+def _read_exactly(stream: IO[bytes], size: int) -> bytes:
+    """In chunks, so that a false size costs no more memory than the data that are really there."""
+    chunks = []
+    missing = size
+    while missing:
+        if not (chunk := stream.read(min(missing, READ_CHUNK_BYTES))):
+            raise _cut_short(size)
+        chunks.append(chunk)
+        missing -= len(chunk)
+    return b"".join(chunks)
+
+
+def _cut_short(size: int) -> InputError:
+    return InputError(f"cut short (truncated): the data end where {size} byte(s) are due")
+
+
+def binary_bytes(record: Record) -> bytes:
+    """A record's binary form, without the mark before it."""
+    if isinstance(record, SparseVector):
+        pairs = np.empty(len(record.indices) + 1, PAIR)
+        pairs["index_size"] = pairs["value_size"] = 4
+        pairs["index"], pairs["value"] = np.append(record.indices, record.dim - 1), np.append(record.values, 0)
+        return _counts(2, len(record.indices)) + pairs[:-1].tobytes() + _counts(1) + pairs[-1:].tobytes()
+    double = record.dtype == np.float64
+    token = (b"D" if double else b"F") + (b"V " if record.ndim == 1 else b"M ")
+    shape = record.shape if record.size else (0,) * record.ndim  # Kaldi refuses 0 x N
+    return b"".join([token, _counts(*shape), np.ascontiguousarray(record, "<f8" if double else "<f4").data])
+
+
+def _counts(*counts: int) -> bytes:
+    return b"".join(struct.pack("<bi", 4, count) for count in counts)
+
+
+def text_bytes(record: Record) -> bytes:
+    def numbers(values: Floats) -> str:
+        return "".join(f"{value:.9g} " for value in values.tolist())
+
+    if isinstance(record, SparseVector):
+        pairs = zip(record.indices.tolist(), record.values.tolist(), strict=True)
+        return f"[ {''.join(f'{index} {value:.9g} ' for index, value in pairs)}] [ {record.dim - 1} 0 ]\n".encode()
+    if record.ndim == 1:
+        return f" [ {numbers(record)}]\n".encode()
+    return (" [" + "".join(f"\n  {numbers(row)}" for row in record) + ("]\n" if len(record) else " ]\n")).encode()

@@ -1,0 +1,1 @@
+"""Maps from frames to one vector, and from vectors to vectors."""
