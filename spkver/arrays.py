@@ -21,6 +21,13 @@ def blocks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """A one-to-one mixing of bits that keeps zero. The multiplier is 2^64 over the golden ratio."""
+    for _ in range(2):
+        values = (values ^ (values >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return values ^ (values >> np.uint64(29))
+
+
 def dense(rows: Rows) -> Floats:
     return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())
 
@@ -32,6 +39,17 @@ def stack_rows(parts: Sequence[Rows]) -> Rows:
     from scipy import sparse
 
     return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+
+
+def is_filled(rows: Rows) -> Bools:
+    """Which rows are not all zero. A row of zeros stands for an item with no speech or no words."""
+    return np.asarray(rows.any(axis=1) if isinstance(rows, np.ndarray) else abs(rows).sum(axis=1) > 0)
+
+
+def energy(rows: Rows) -> float:
+    """The sum of all squares."""
+    values = rows.ravel() if isinstance(rows, np.ndarray) else rows.data
+    return float(np.einsum("i,i", values, values, dtype=np.float64))
 
 
 def unit_rows(rows: Rows) -> Rows:

@@ -7,11 +7,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
-import click
 import numpy as np
 
 from spkver.arrays import Floats, blocks
-from spkver.cli.params import items_option, part_option
+from spkver.cli.params import channel_option, items_option, part_option
 from spkver.cli.progress import progress
 from spkver.cli.stage import log, switch
 from spkver.errors import InputError
@@ -27,11 +26,11 @@ SECONDS_PER_TASK = 600
 
 
 def audio_options(command: Callable[..., Any]) -> Any:
-    """Options that a stage passes on to `AudioItems`."""
+    """Options that a stage passes on to `AudioItems.of_folder`."""
     for option in (
         part_option,
         switch("skip-failed", False, "Go on when an item's audio cannot be read, and treat the item as empty."),
-        click.option("--channel", type=click.IntRange(min=0), help="Channel, from 0, of items that name none."),
+        channel_option,
         items_option,
     ):
         command = option(command)
@@ -40,22 +39,20 @@ def audio_options(command: Callable[..., Any]) -> Any:
 
 @dataclass
 class AudioItems:
-    folder: Path
-    items: Path | None = None
+    chosen: list[AudioItem]
     channel: int | None = None
     skip_failed: bool = False
-    part: Part = Part()  # noqa: RUF009 (a tuple)
+    _seconds: float = 0
+    _failed: int = 0
+    _empty: int = 0
 
-    def __post_init__(self) -> None:
-        known = read_audio_items(self.folder)
-        keys = read_ids(self.items) if self.items else list(known)
-        if missing := [key for key in keys if key not in known]:
-            raise InputError(f"{self.items}: {len(missing)} item(s) are not in {self.folder}, first '{missing[0]}'")
-        if not keys:
-            raise InputError(f"{self.folder}: has no items")
-        chosen = [known[key] for key in keys]
-        self.chosen = self.part.of(chosen, [item.rough_seconds for item in chosen])
-        self._seconds, self._failed, self._empty = 0.0, 0, 0
+    @classmethod
+    def of_folder(
+        cls, folder: Path, items: Path | None, part: Part, channel: int | None, skip_failed: bool
+    ) -> "AudioItems":
+        known = read_audio_items(folder)
+        chosen = pick(known, read_ids(items) if items else list(known), items or folder, folder)
+        return cls(part.of(chosen, [item.rough_seconds for item in chosen]), channel, skip_failed)
 
     def map(self, rate: int, function: Callable[[AudioItem, Floats], Result]) -> Iterator[tuple[str, Result]]:
         """(key, function(item, samples)) for each item, in order, on all threads."""
@@ -103,4 +100,13 @@ class AudioItems:
 
     @property
     def counts(self) -> str:
-        return f"{len(self.chosen)} items, {self._seconds / 3600:.2f} hours, {self._empty} without speech, {self._failed} failed"
+        hours = self._seconds / 3600
+        return f"{len(self.chosen)} items, {hours:.2f} hours, {self._empty} without speech, {self._failed} failed"
+
+
+def pick(known: dict[str, AudioItem], keys: list[str], named_by: Path, folder: Path) -> list[AudioItem]:
+    if missing := [key for key in keys if key not in known]:
+        raise InputError(f"{named_by}: {len(missing)} item(s) are not in {folder}, first '{missing[0]}'")
+    if not keys:
+        raise InputError(f"{named_by}: has no items")
+    return [known[key] for key in keys]

@@ -43,7 +43,10 @@ def spkver(context: click.Context) -> None:
 
     Start with `spkver recipe demo`. `spkver STAGE --help` explains a stage.
     """
-    logging.basicConfig(format=f"{context.invoked_subcommand}: %(message)s", force=True)
+    name = "recipe" if context.invoked_subcommand == "run-steps" else context.invoked_subcommand
+    logging.addLevelName(logging.INFO, "")
+    logging.addLevelName(logging.WARNING, "warning: ")
+    logging.basicConfig(format=f"{name}: %(levelname)s%(message)s", force=True)
     logging.getLogger("spkver").setLevel(logging.INFO)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from spkver.errors import InputError
-from spkver.io.specifiers import ReadSpec, WriteSpec
+from spkver.io.specifiers import ReadSpec, WriteSpec, is_specifier
 from spkver.parts import Part
 
 
@@ -42,8 +42,15 @@ class InFolder(_Parsed):
 
     name = "dir"
 
-    def __init__(self, *patterns: str) -> None:
-        self.patterns = patterns
+    def __init__(self, *patterns: str, is_heavy: bool = False) -> None:
+        self.patterns, self.is_heavy = patterns, is_heavy
+
+
+class FolderOrArchive(InFolder):
+    name = "dir|rspec"
+
+    def parse(self, text: str) -> Path | ReadSpec:
+        return ReadSpec.parse(text) if is_specifier(text) else Path(text)
 
 
 class OutFile(_Parsed):
@@ -108,8 +115,14 @@ class _PartType(_Parsed):
 
 COUNT = click.IntRange(min=1)
 POSITIVE = Number(min=0, min_open=True)
-AUDIO_FOLDER = InFolder("wav.scp", "segments", "reco2file_and_channel", "turns")
+AUDIO_FOLDER = InFolder("wav.scp", "segments", "reco2file_and_channel", "turns", is_heavy=True)
+TASK_FOLDER = InFolder("background", "*/enroll", "*/trials", "*/background", "data/utt2spk", "data/spk2gender")
 
+background_option = click.option("--background", type=InFile(), required=True, help="The items to train on.")
+utt2spk_option = click.option("--utt2spk", type=InFile(), required=True, help="The speaker of each item.")
+channel_option = click.option("--channel", type=click.IntRange(min=0), help="Channel, from 0, of items that name none.")
 items_option = click.option("--items", type=InFile(), help="Use only the items in this list.")
 part_option = click.option("--part", type=_PartType(), default="1/1", help="Do only the Jth of N equal shares.")
 seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, help="Seed of all random choices.")
+optional_utt2spk_option = click.option("--utt2spk", type=InFile(), help="Keep a model's speaker out of its background.")
+c_option = click.option("--c", "-C", type=POSITIVE, default=100.0, help="The SVM's cost of a margin violation.")

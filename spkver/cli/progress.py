@@ -13,7 +13,7 @@ SECONDS_BETWEEN_LINES = 10
 log = logging.getLogger("spkver")
 
 
-def progress(items: Iterable[Item], total: int, unit: str = "items") -> Iterator[Item]:
+def progress(items: Iterable[Item], total: int, unit: str = "items", plain_lines: bool = True) -> Iterator[Item]:
     if sys.stderr.isatty():
         from tqdm import tqdm
         from tqdm.contrib.logging import logging_redirect_tqdm
@@ -24,6 +24,6 @@ def progress(items: Iterable[Item], total: int, unit: str = "items") -> Iterator
     last_line = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
-        if time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
+        if plain_lines and time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
             log.info("%d of %d %s", done, total, unit)
             last_line = time.monotonic()

@@ -11,6 +11,7 @@ from spkver.cli.params import InArchive, InFile
 from spkver.cli.progress import progress
 from spkver.errors import InputError
 from spkver.gmm.selection import Selected, select
+from spkver.gmm.targets import Targets
 from spkver.io.archives import Archive
 from spkver.io.models import Model
 from spkver.io.origins import Origin, require_same_origin
@@ -49,6 +50,9 @@ class SelectedItems:
         model = Model(path, kind)
         require_same_origin(path, model.input, self.ubm.path, self.origin)
         return model
+
+    def targets(self, adapted: Model, names: Sequence[str]) -> Targets:
+        return Targets(self.gmm, (adapted[name] for name in names), len(names))
 
     def __getitem__(self, key: str) -> Selected:
         frames = self.features.matrix(key)

@@ -37,14 +37,17 @@ class Stage(click.Command):
             return f"--{name}={value}"
         return option.opts[0] if converted == (f"--{name}" in option.opts) else option.secondary_opts[0]
 
+    def expanded(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """The arguments as click knows them, after those of any --config files."""
+        args = [self._kaldi_flag(word) for word in args]
+        given, _, _ = self.make_parser(ctx).parse_args(list(args))
+        return [self.setting(*line) for path in _config_paths(given) for line in read_options(Path(path))] + args
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
-            args = [self._kaldi_flag(word) for word in args]
-            given, _, _ = self.make_parser(ctx).parse_args(list(args))
-            configured = [self.setting(*line) for path in _config_paths(given) for line in read_options(Path(path))]
+            return super().parse_args(ctx, self.expanded(ctx, args))
         except (InputError, OSError) as error:
             raise _message(error) from None
-        return super().parse_args(ctx, configured + args)
 
     def _kaldi_flag(self, word: str) -> str:
         """Kaldi's users type --flag=true and --flag=false."""

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spkver.arrays import Floats, blocks
-from spkver.gmm.compiled import best_lane, compiled, exp_nonpositive, fill_lane_maxima
+from spkver.compiled import compiled
 from spkver.gmm.model import LANES, Gmm
+from spkver.gmm.simd import best_lane, exp_nonpositive, fill_lane_maxima
 from spkver.threads import ordered_map
 
 TASK_FRAMES = 8192  # float32 sums cover at most this many frames before they join the float64 totals

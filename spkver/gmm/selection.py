@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from spkver.arrays import Floats, Ints, blocks
-from spkver.gmm.compiled import best_lane, compiled, fill_lane_maxima
+from spkver.compiled import compiled
 from spkver.gmm.model import IMPOSSIBLE, LANES, Gmm
+from spkver.gmm.simd import best_lane, fill_lane_maxima
 
 
 class Selected(NamedTuple):

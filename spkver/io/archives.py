@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from spkver.arrays import Floats
-from spkver.errors import InputError
+from spkver.errors import InputError, naming
 from spkver.io import records
 from spkver.io.lists import decode, keyed_lines, read_ids
 from spkver.io.origins import HEAD_BYTES, Origin, read_origin, require_same_origin, write_origin
@@ -22,16 +22,6 @@ from spkver.io.specifiers import Location, ReadSpec, WriteSpec
 from spkver.parts import Part
 
 ROW_OVERRUN = 3  # Kaldi lets a range of rows end this far past a matrix, for segments rounded to frames
-
-
-@contextmanager
-def _naming(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"{place}: {error.filename}: {error.strerror}") from None
 
 
 class Archive:
@@ -57,21 +47,21 @@ class Archive:
         with open_source(source) as stream:
             text = decode(stream.read(), self.name)
         for key, (number, rest) in keyed_lines(text, self.name).items():
-            with _naming(f"{self.name}:{number}: key '{key}'"):
+            with naming(f"{self.name}:{number}: key '{key}'"):
                 self._locations[key] = Location.parse(rest)
 
     def _index_ark(self, path: Path) -> None:
         size, source = path.stat().st_size, str(path)
-        with path.open("rb") as stream, _naming(self.name):
+        with path.open("rb") as stream, naming(self.name):
             while True:
-                with _naming(f"after key '{next(reversed(self._locations))}'" if self._locations else "first key"):
+                with naming(f"after key '{next(reversed(self._locations))}'" if self._locations else "first key"):
                     key = records.read_key(stream)
                 if key is None:
                     return
                 if key in self._locations:
                     raise InputError(f"key '{key}' is repeated")
                 self._locations[key] = Location(source, stream.tell())
-                with _naming(f"key '{key}'"):
+                with naming(f"key '{key}'"):
                     self._shapes[key] = records.skip_record(stream, size)
 
     @property
@@ -127,7 +117,7 @@ class Archive:
             if location.ranges or location.source.endswith("|"):
                 self._shapes[key] = self[key].shape
             else:
-                with _naming(f"{self.name}: key '{key}'"), Path(location.source).open("rb") as stream:
+                with naming(f"{self.name}: key '{key}'"), Path(location.source).open("rb") as stream:
                     size = stream.seek(0, 2)
                     stream.seek(location.offset)
                     self._shapes[key] = records.skip_record(stream, size)
@@ -143,7 +133,7 @@ class Archive:
 
     def __getitem__(self, key: str) -> Record:
         location = self._location(key)
-        with _naming(f"{self.name}: key '{key}'"), open_source(location.source) as stream:
+        with naming(f"{self.name}: key '{key}'"), open_source(location.source) as stream:
             if location.offset:
                 stream.seek(location.offset)
             record = records.read_record(stream)

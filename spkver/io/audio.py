@@ -28,6 +28,10 @@ class AudioInfo(NamedTuple):
     rate: int
     channels: int
 
+    def check_rate(self, rate: int) -> None:
+        if self.rate < rate:
+            raise InputError(f"is sampled at {self.rate} Hz, below the {rate} Hz asked for")
+
     def check_channel(self, channel: int | None) -> int:
         """Mono audio has only one answer: a wav.scp command may have picked the channel already."""
         if self.channels == 1:
@@ -98,8 +102,7 @@ class Recording:
 
     def read(self, rate: int, channel: int | None = None, start: float = 0, end: float | None = None) -> Floats:
         """Samples in [-1, 1]. A higher rate is resampled down, and a lower one refused."""
-        if self.info.rate < rate:
-            raise InputError(f"is sampled at {self.info.rate} Hz, below the {rate} Hz asked for")
+        self.info.check_rate(rate)
         channel = self.info.check_channel(channel)
         self.info.check_span(start, end)
         total = self._sound.frames

@@ -30,11 +30,12 @@ def read_bytes(path: Path) -> bytes:
     return sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: str, comment: str | None = None) -> Iterator[tuple[int, str]]:
     """The lines that are not empty, stripped, with their numbers."""
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         # Files joined with `cat` carry their byte order marks in the middle.
-        if stripped := line.lstrip("\ufeff").strip():
+        stripped = line.lstrip("\ufeff").strip()
+        if stripped and not (comment and stripped.startswith(comment)):
             yield number, stripped
 
 
@@ -42,10 +43,12 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     return numbered_lines(decode(read_bytes(path), path))
 
 
-def keyed_lines(text: str, source: object, complain: Complain = refuse) -> dict[str, tuple[int, str]]:
+def keyed_lines(
+    text: str, source: object, complain: Complain = refuse, comment: str | None = None
+) -> dict[str, tuple[int, str]]:
     """{first word: (line number, rest of the line)}, in the file's order."""
     table: dict[str, tuple[int, str]] = {}
-    for number, line in numbered_lines(text):
+    for number, line in numbered_lines(text, comment):
         key, *rest = line.split(maxsplit=1)
         if key in table:
             complain(f"{source}:{number}: '{key}' is repeated from line {table[key][0]}")
@@ -54,16 +57,16 @@ def keyed_lines(text: str, source: object, complain: Complain = refuse) -> dict[
     return table
 
 
-def read_keyed(path: Path, complain: Complain = refuse) -> dict[str, tuple[int, str]]:
-    return keyed_lines(decode(read_bytes(path), path), path, complain)
+def read_keyed(path: Path, complain: Complain = refuse, comment: str | None = None) -> dict[str, tuple[int, str]]:
+    return keyed_lines(decode(read_bytes(path), path), path, complain, comment)
 
 
 def read_fields(
-    path: Path, form: str, fewest: int, most: int | None, complain: Complain = refuse
+    path: Path, form: str, fewest: int, most: int | None, complain: Complain = refuse, comment: str | None = None
 ) -> dict[str, tuple[int, list[str]]]:
     """{key: (line number, the fields after it)}, sorted by key so that the order of lines changes no result."""
     table = {}
-    for key, (number, rest) in read_keyed(path, complain).items():
+    for key, (number, rest) in read_keyed(path, complain, comment).items():
         fields = rest.split()
         if len(fields) < fewest or (most is not None and len(fields) > most):
             complain(f"{path}:{number}: expected '{form}', found {len(fields) + 1} field(s)")
@@ -86,9 +89,13 @@ def read_enroll(path: Path) -> dict[str, list[str]]:
     return models or refuse(f"{path}: the list is empty")
 
 
+def read_utt2spk(path: Path) -> dict[str, str]:
+    return {item: fields[0] for item, (_, fields) in read_fields(path, "item speaker", 1, 1).items()}
+
+
 def read_speakers(utt2spk: Path, items: list[str]) -> list[str]:
     """The speaker of each of `items`."""
-    table = read_fields(utt2spk, "item speaker", 1, 1)
+    table = read_utt2spk(utt2spk)
     if missing := [item for item in items if item not in table]:
         refuse(f"{utt2spk}: no speaker for {len(missing)} item(s), first '{missing[0]}'")
-    return [table[item][1][0] for item in items]
+    return [table[item] for item in items]

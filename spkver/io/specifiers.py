@@ -11,6 +11,10 @@ READ_HINTS = {"b", "t", "o", "no", "s", "ns", "cs", "ncs", "np", "bg"}
 WRITE_HINTS = {"b", "t", "f", "nf", "np"}
 
 
+def is_specifier(text: str) -> bool:
+    return bool(re.match(r"(\w+,)*(ark|scp)(,\w+)*:", text))
+
+
 def _split(text: str, hints: set[str], example: str) -> tuple[list[str], list[str], str]:
     """(ark and scp in their order, the other flags, what follows the colon)"""
     head, colon, target = text.partition(":")

@@ -5,12 +5,14 @@ import io
 import re
 from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from spkver.arrays import scramble
 from spkver.errors import InputError
 from spkver.io.lists import decode, numbered_lines, read_bytes
 from spkver.threads import ordered_map
@@ -28,7 +30,8 @@ class Block:
     """Whole lines of a table."""
 
     def __init__(self, table: "Table", first: int, last: int) -> None:
-        self._table, self._first = table, first
+        self._table = table
+        self._first, self._last = first, last
         # A newline on either side closes the outer words, and the tail lets any word be read at full width.
         self._bytes = np.full(last - first + 1 + MAX_WORD_BYTES + 8, ord("\n"), np.uint8)
         self._bytes[1 : last - first + 1] = np.frombuffer(table.data, np.uint8, last - first, first)
@@ -37,12 +40,13 @@ class Block:
         lengths = np.diff(gaps) - 1
         before_word = np.flatnonzero(lengths)
         self._starts, self._lengths = gaps[before_word] + 1, lengths[before_word]
-        self._require_shape(np.cumsum(ends_line, dtype=np.int32)[before_word])
+        self._lines = np.cumsum(ends_line, dtype=np.int32)[before_word]
+        self._require_shape()
 
-    def _require_shape(self, line_of_word: NDArray[np.int32]) -> None:
-        counts = np.bincount(line_of_word)
+    def _require_shape(self) -> None:
+        counts = np.bincount(self._lines)
         if len(odd := np.flatnonzero((counts != 0) & (counts != self._table.width))):
-            where = self._where(int(np.searchsorted(line_of_word, odd[0])))
+            where = self._where(int(np.searchsorted(self._lines, odd[0])))
             raise InputError(f"{where}: has {counts[odd[0]]} field(s), but the first line has {self._table.width}")
         if self._lengths.max(initial=0) > MAX_WORD_BYTES:
             raise InputError(f"{self._where(int(self._lengths.argmax()))}: a field is over {MAX_WORD_BYTES} bytes long")
@@ -52,6 +56,10 @@ class Block:
 
     def where(self, row: int) -> str:
         return self._where(row * self._table.width)
+
+    def line_numbers(self) -> tuple[NDArray[np.int32], int]:
+        """Each row's line within the block, from 1, and the block's number of lines."""
+        return self._lines[:: self._table.width], self._table.data.count(b"\n", self._first, self._last)
 
     def column(self, index: int) -> Words:
         """One column's words, padded with zero bytes to a multiple of 8."""
@@ -90,7 +98,7 @@ class Table:
         cuts = [self._start]
         while len(cuts) == 1 or cuts[-1] < len(self.data):
             cuts.append(self.data.find(b"\n", cuts[-1] + BLOCK_BYTES) + 1 or len(self.data))
-        return list(zip(cuts, cuts[1:], strict=False))
+        return list(pairwise(cuts))
 
     def first_block(self) -> Block:
         return Block(self, *self._bounds[0])
@@ -99,6 +107,13 @@ class Table:
         if len(self._bounds) == 1:
             return [function(self.first_block())]
         return list(ordered_map(lambda bounds: function(Block(self, *bounds)), self._bounds))
+
+    def line_numbers(self) -> NDArray[np.int32]:
+        numbers, before = [], self.data.count(b"\n", 0, self._start)
+        for within_block, lines in self.map(Block.line_numbers):
+            numbers.append(within_block + before)
+            before += lines
+        return np.concatenate(numbers)
 
     def locate(self, row: int) -> tuple[str, list[str]]:
         """The file and line of a row, and its fields, for a message."""
@@ -143,10 +158,3 @@ def word_hashes(words: Words) -> NDArray[np.uint64]:
     for position, lane in enumerate(words.view(np.uint64).reshape(len(words), words.itemsize // 8).T):
         hashes += scramble(lane * np.uint64(2 * position + 1))
     return hashes
-
-
-def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """A one-to-one mixing of bits that keeps zero. The multiplier is 2^64 over the golden ratio."""
-    for _ in range(2):
-        values = (values ^ (values >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    return values ^ (values >> np.uint64(29))

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spkver.arrays import Bools, Floats, Ints, blocks
+from spkver.arrays import Bools, Floats, Ints, blocks, scramble
 from spkver.errors import InputError
 from spkver.io.lists import Complain, refuse
 from spkver.io.outputs import output_file
-from spkver.io.tables import Block, Table, Words, scramble, word_hashes
+from spkver.io.tables import Block, Table, Words, word_hashes
 
 TARGET_LABELS = (b"target", b"tgt", b"1", b"true")
 NONTARGET_LABELS = (b"nontarget", b"imp", b"0", b"false", b"non-target", b"impostor")
@@ -103,6 +103,9 @@ class Pairs:
     def describe(self, row: int) -> str:
         where, fields = self._table.locate(int(row))
         return f"'{fields[self._columns['model']]} {fields[self._columns['item']]}' at {where}"
+
+    def places(self, rows: Ints) -> list[str]:
+        return [f"{self.path}:{line}" for line in self._table.line_numbers()[rows].tolist()]
 
     def require_distinct(self, complain: Complain = refuse) -> None:
         ordered = np.sort(self.keys)

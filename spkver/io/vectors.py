@@ -1,52 +1,66 @@
-"""Archives with one vector for each item, dense or sparse.
+"""Archives with one vector for each item or piece, dense or sparse."""
 
-An item that was cut for training also has a vector for each piece, under `ITEM#piece1`, `ITEM#piece2` and so on.
-"""
-
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from spkver.arrays import Floats, Rows
+from spkver.arrays import Floats, Rows, blocks, is_filled
 from spkver.errors import InputError
 from spkver.io.archives import Archive
+from spkver.io.lists import read_ids, read_speakers
 from spkver.io.records import Record, SparseVector
+from spkver.keys import is_variant, item_of, uncut, voice_of
+from spkver.threads import ordered_map
 
-_PIECE = re.compile(r"#piece\d+$")
-
-
-def piece_key(item: str, number: int) -> str:
-    return f"{item}#piece{number}"
-
-
-def item_of(key: str) -> str:
-    """The item that a key, whole or piece, belongs to."""
-    return _PIECE.sub("", key)
+BLOCK_VECTORS = 256
+MAX_MATRIX_BYTES = 1 << 34
 
 
 class VectorArchive(Archive):
     @cached_property
-    def _pieces(self) -> dict[str, list[str]]:
-        pieces: dict[str, list[str]] = {}
-        for key in self.keys:
-            if (item := item_of(key)) != key:
-                pieces.setdefault(item, []).append(key)
-        return pieces
+    def _examples(self) -> dict[str, list[str]]:
+        cut = {uncut(key) for key in self.keys if uncut(key) != key}
+        examples: dict[str, list[str]] = {}
+        for key in sorted(set(self.keys) - cut):
+            examples.setdefault(item_of(key), []).append(key)
+        return examples
 
-    def examples(self, items: Sequence[str]) -> list[str]:
-        """The keys to train on: each item's pieces if it was cut, else the item."""
-        return [key for item in items for key in self._pieces.get(item, [item])]
+    def examples(self, items: Sequence[str], named_by: object, variants: bool = False) -> list[str]:
+        """The keys to train on: each item's pieces if it was cut, else the item, and on request its variants."""
+        self.require([item for item in items if item not in self._examples], named_by)
+        return [key for item in items for key in self._examples.get(item, [item]) if variants or not is_variant(key)]
+
+    def training_set(self, items: Path, utt2spk: Path) -> tuple[Rows, list[str]]:
+        """The examples and variants of the listed items, less the empty ones, and the voice of each."""
+        keys = self.examples(read_ids(items), items, variants=True)
+        speakers = read_speakers(utt2spk, [item_of(key) for key in keys])
+        rows = self.rows(keys)
+        filled = is_filled(rows)
+        voices = [voice_of(key, speaker) for key, speaker, kept in zip(keys, speakers, filled, strict=True) if kept]
+        return rows if filled.all() else rows[filled], voices
 
     def rows(self, keys: Sequence[str]) -> Rows:
         """A float32 (keys, dim) matrix, sparse if the archive is."""
         if keys and isinstance(self[keys[0]], SparseVector):
             return self._sparse_rows(keys)
+        if 4 * len(keys) * self.dim > MAX_MATRIX_BYTES:
+            raise InputError(f"{self.name}: {len(keys)} vectors of dimension {self.dim} are over the limit of 16 GiB")
         rows = np.empty((len(keys), self.dim), np.float32)
         for row, key in zip(rows, keys, strict=True):
             row[:] = self._dense_vector(key)
         return rows
+
+    def mapped(
+        self, keys: Sequence[str], function: Callable[[Sequence[str], Rows], Rows]
+    ) -> Iterator[tuple[str, Record]]:
+        """Records of function(keys, rows), worked out a block at a time on all threads."""
+        key_blocks = [keys[block] for block in blocks(len(keys), BLOCK_VECTORS)]
+        for block, rows in zip(
+            key_blocks, ordered_map(lambda block: function(block, self.rows(block)), key_blocks), strict=True
+        ):
+            yield from row_records(block, rows)
 
     def _dense_vector(self, key: str) -> Floats:
         record = self[key]

@@ -73,8 +73,3 @@ class Background:
             # The set always grows, so at worst it ends as the whole background.
             size = max(size + size // 8, 3 * len(support) // 2 + min(violations, len(support)))
             priority[support] = np.inf
-
-
-def decisions(models: Floats, rows: Rows) -> Floats:
-    """(rows, models) scores."""
-    return np.asarray(rows @ models[:, :-1].T + models[:, -1])

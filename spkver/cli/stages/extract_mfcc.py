@@ -44,7 +44,7 @@ from spkver.io.specifiers import WriteSpec
 @click.argument("wspec", type=OutArchive())
 def command(data_dir: Path, wspec: WriteSpec, vad: WriteSpec | None, **options: Any) -> str:
     front_end = FrontEnd(**{field.name: options.pop(field.name) for field in fields(FrontEnd)})
-    audio = AudioItems(data_dir, **options)
+    audio = AudioItems.of_folder(data_dir, **options)
     frames = 0
     with ExitStack() as stack:
         write = stack.enter_context(archive_writer(wspec, {"features": "mfcc", **asdict(front_end)}))

@@ -1,7 +1,6 @@
-"""What the compiled loops share: a few vector operations that Numba would leave scalar, at a quarter of the speed."""
+"""Vector operations for the compiled loops. Numba would leave them scalar, at a quarter of the speed."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 import numpy as np
@@ -10,16 +9,10 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 from spkver.arrays import Floats
+from spkver.compiled import compiled
 from spkver.gmm.model import IMPOSSIBLE, LANES
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 NEGLIGIBLE = np.float32(-40)  # exp of less counts as zero; tinier values would slow later products as denormals
-
-
-def compiled(function: Function) -> Function:
-    """Compile on first use, keep the code on disk, and let threads run it side by side."""
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function))
 
 
 @compiled

@@ -1,0 +1,84 @@
+"""A recipe's settings: the files in conf/, then the user's --config files, then the command line. The last one wins.
+
+A name without a dot belongs to the recipe, and --slurm.NAME to the launcher. --STAGE.OPTION goes to every step of
+that stage, and --LABEL.STAGE.OPTION to the steps with that label, in which * stands for anything.
+"""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import click
+
+from spkver.errors import InputError
+from spkver.io.options import Setting, read_options
+
+SWITCHES = ("dry-run",)
+
+
+class RecipeSettings:
+    def __init__(self, default_files: Sequence[Path], words: Sequence[str]) -> None:
+        shipped = [setting for path in default_files for setting in read_options(path)]
+        typed, self.arguments = _parse_words(words)
+        configured = [s for file in typed if file.name == "config" for s in read_options(Path(file.value or ""))]
+        given = configured + [setting for setting in typed if setting.name != "config"]
+        self._own = {setting.name: setting for setting in shipped if not _is_for_steps(setting)}
+        for setting in given:
+            if _is_for_steps(setting):
+                continue
+            if setting.name not in self._own:
+                raise InputError(
+                    f"{setting.where}: the recipe has no setting --{setting.name}. It has {', '.join(self._own)}; "
+                    "a stage's options are written --STAGE.OPTION=VALUE"
+                )
+            self._own[setting.name] = setting
+        self.given_for_steps = [setting for setting in given if _is_for_steps(setting)]
+        self._for_steps = [setting for setting in shipped if _is_for_steps(setting)] + self.given_for_steps
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The recipe's own settings under their names in the shell."""
+        return {name.replace("-", "_"): self.get(name) or "" for name in self._own if "." not in name}
+
+    def get(self, name: str, kind: click.ParamType = click.STRING) -> Any:
+        """None if the setting is empty."""
+        _, value, where = self._own[name]
+        if value is None and name not in SWITCHES:
+            raise InputError(f"{where}: --{name} needs a value")
+        try:
+            return kind.convert("true" if value is None else value, None, None) if value != "" else None
+        except click.BadParameter as error:
+            raise InputError(f"{where}: --{name}: {error.message}") from None
+
+    def for_step(self, label: str, stage: str) -> list[Setting]:
+        return [setting for setting in self._for_steps if applies(setting, label, stage)]
+
+
+def scope(setting: Setting) -> tuple[str, str, str]:
+    """(label pattern, stage, option). Labels may hold dots, as align0.3 does."""
+    *label, stage, option = setting.name.rsplit(".", 2)
+    return "".join(label) or "*", stage, option
+
+
+def applies(setting: Setting, label: str, stage: str) -> bool:
+    pattern, named_stage, _ = scope(setting)
+    return named_stage == stage and fnmatchcase(label, pattern)
+
+
+def _is_for_steps(setting: Setting) -> bool:
+    return "." in setting.name and not setting.name.startswith("slurm.")
+
+
+def _parse_words(words: Sequence[str]) -> tuple[list[Setting], list[str]]:
+    settings, arguments = [], []
+    remaining = iter(words)
+    for word in remaining:
+        if not word.startswith("--"):
+            arguments.append(word)
+            continue
+        name, equals, value = word[2:].partition("=")
+        name = name.replace("_", "-")
+        following = value if equals else None if name in SWITCHES else next(remaining, None)
+        settings.append(Setting(name, following, "command line"))
+    return settings, arguments

@@ -1,0 +1,37 @@
+"""Centre vectors and apply a projection from train-projection.
+
+\b
+Example:
+  spkver project wccn.mdl ark:ivectors.ark ark:projected.ark
+"""
+
+from pathlib import Path
+
+import click
+
+from spkver.cli.params import InArchive, InFile, OutArchive, items_option, part_option
+from spkver.cli.stage import stage, switch
+from spkver.io.archives import write_archive
+from spkver.io.models import Model
+from spkver.io.specifiers import ReadSpec, WriteSpec
+from spkver.io.vectors import VectorArchive
+from spkver.kernels.projections import Projection
+from spkver.parts import Part
+
+
+@stage
+@switch("unit-length", True, "Scale each result to unit 2-norm.")
+@items_option
+@part_option
+@click.argument("projection", type=InFile())
+@click.argument("rspec", type=InArchive())
+@click.argument("wspec", type=OutArchive())
+def command(
+    unit_length: bool, items: Path | None, part: Part, projection: Path, rspec: ReadSpec, wspec: WriteSpec
+) -> str:
+    stored, vectors = Model(projection, "projection"), VectorArchive(rspec)
+    stored.require_input(vectors)
+    model = Projection(*(stored[name] for name in Projection._fields))
+    records = vectors.mapped(part.of(vectors.listed(items)), lambda _, rows: model(rows, unit_length))
+    origin = {**vectors.origin, "vectors": f"{stored.settings['method']} {stored.digest}", "unit_length": unit_length}
+    return f"{write_archive(wspec, records, origin)} vectors"

@@ -1,0 +1,60 @@
+"""Turn prosodic segments into symbols, with levels that are equally common in the background.
+
+The default gives the paper's 10 symbols. Levels may be set for duration, f0_slope, intensity_slope, f0 and intensity.
+
+\b
+Example:
+  spkver quantize-prosody --background task/background ark:segments.ark ark:symbols.ark
+"""
+
+import re
+from pathlib import Path
+
+import click
+import numpy as np
+
+from spkver.cli.params import InArchive, OutArchive, background_option, items_option
+from spkver.cli.stage import stage
+from spkver.errors import InputError
+from spkver.features.prosody import COLUMNS, UNVOICED_LEVELS, VOICED_LEVELS, Quantizer
+from spkver.io.archives import Archive, write_archive
+from spkver.io.specifiers import ReadSpec, WriteSpec
+
+
+def _as_text(levels: dict[str, int]) -> str:
+    return ",".join(f"{column}:{count}" for column, count in levels.items())
+
+
+def _levels(context: click.Context, option: click.Parameter, text: str) -> dict[str, int]:
+    matches = [re.fullmatch(r"\s*(\w+)\s*:\s*([1-9]\d?)\s*", word.replace("-", "_")) for word in text.split(",")]
+    if not all(match and match[1] in COLUMNS for match in matches):
+        raise click.BadParameter(f"expected COLUMN:LEVELS,... with 1 to 99 levels, as in {_as_text(VOICED_LEVELS)}")
+    return {match[1]: int(match[2]) for match in matches if match}
+
+
+@stage
+@click.option("--voiced", default=_as_text(VOICED_LEVELS), callback=_levels, help="Levels for voiced segments.")
+@click.option("--unvoiced", default=_as_text(UNVOICED_LEVELS), callback=_levels, help="Levels for the gaps.")
+@background_option
+@items_option
+@click.argument("rspec", type=InArchive())
+@click.argument("wspec", type=OutArchive())
+def command(
+    voiced: dict[str, int],
+    unvoiced: dict[str, int],
+    background: Path,
+    items: Path | None,
+    rspec: ReadSpec,
+    wspec: WriteSpec,
+) -> str:
+    segments = Archive(rspec)
+    if segments.dim != len(COLUMNS):
+        raise InputError(
+            f"{segments.name}: has dimension {segments.dim}, but extract-prosody's segments have {len(COLUMNS)}"
+        )
+    quantizer = Quantizer(np.vstack([segments.matrix(key) for key in segments.listed(background)]), voiced, unvoiced)
+    if quantizer.symbols > 1 << 24:
+        raise InputError(f"{quantizer.symbols} symbols are over the limit of 2^24; use fewer levels")
+    records = ((key, quantizer(segments.matrix(key)).astype(np.float32)) for key in segments.listed(items))
+    count = write_archive(wspec, records, {**segments.origin, "voiced": voiced, "unvoiced": unvoiced})
+    return f"{count} items, {quantizer.symbols} symbols"

@@ -1,0 +1,124 @@
+"""Run the steps that a recipe listed, skipping those that are up to date. Recipes call this for you.
+
+ARGS are the recipe's own arguments. Without --plan, it prints their values for the shell.
+
+\b
+Example:
+  spkver run-steps --defaults conf/run.conf -- --nj 4 task exp
+"""
+
+import platform
+import shlex
+import shutil
+import sys
+import time
+from contextvars import Context
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from spkver.cli.main import spkver
+from spkver.cli.params import COUNT, InFile
+from spkver.cli.progress import progress
+from spkver.cli.recipe_settings import RecipeSettings
+from spkver.cli.stage import stage
+from spkver.errors import InputError
+
+if TYPE_CHECKING:
+    from spkver.jobs.cluster import Launcher
+
+CLUSTER_JOBS = 8
+LIBRARIES = ("numpy", "scipy", "numba", "libsvm-official", "praat-parselmouth", "soundfile", "soxr")
+
+
+@stage
+@click.option("--defaults", type=InFile(), multiple=True, required=True, help="The recipe's files in conf/.")
+@click.option("--plan", type=InFile(), help="The steps, as recipes/lib/plan.sh lists them.")
+@click.argument("args", nargs=-1)
+def command(defaults: tuple[Path, ...], plan: Path | None, args: tuple[str, ...]) -> str | None:
+    settings = RecipeSettings(defaults, args)
+    if len(settings.arguments) != 2 or not all(settings.arguments):
+        raise InputError(f"expected TASK_DIR and EXP_DIR, found {len(settings.arguments)} argument(s); see --help")
+    task, folder = (Path(argument).resolve() for argument in settings.arguments)
+    if plan:
+        # Outside this stage's own transaction, since each record must reach the disk as its step ends.
+        return Context().run(_run, plan.read_bytes(), settings, folder, args)
+    values = {**settings.variables, "task": task, "exp": folder}
+    sys.stdout.write("".join(f"{name}\0{value}\0" for name, value in values.items()))
+    return None
+
+
+def _run(listed: bytes, settings: RecipeSettings, folder: Path, args: tuple[str, ...]) -> str:
+    from spkver.cli.planning import read_steps
+    from spkver.jobs.experiment import Experiment
+    from spkver.jobs.runner import Plan, Runner
+
+    plan, experiment = Plan(read_steps(listed, settings, folder)), Experiment(folder)
+    first, last = (settings.get(name, click.IntRange(min=0)) for name in ("stage", "stop-stage"))
+    wanted = [step for step in plan.steps if last is None or step.stage <= last]
+    if settings.get("dry-run", click.BOOL):
+        due = [step for step in plan.doubtful(experiment, first) if step in wanted]
+        click.echo("".join(f"{step.command}\n" for step in due), nl=False)
+        return f"{len(due)} of {len(wanted)} steps may have to run"
+    launcher = _launcher(settings, folder)
+    jobs = settings.get("nj", click.IntRange(1, 10_000)) or (CLUSTER_JOBS if launcher else 1)
+    with experiment.locked():
+        doubtful = plan.doubtful(experiment, first)
+        if stale := [step for step in doubtful if step.stage < (first or 0)]:
+            raise InputError(
+                f"--stage {first} would build on a missing or stale result of stage {stale[0].stage}. "
+                f"Leave --stage out, and just what is needed runs, starting with:\n  {stale[0].command}"
+            )
+        due = [step for step in doubtful if step in wanted]
+        forced = [] if first is None else due
+        experiment.withdraw_results(doubtful)
+        for step in forced:
+            experiment.discard_jobs(step)
+        _record_run(folder, args, [step.command for step in plan.steps])
+        runner = Runner(plan, experiment, jobs, launcher, _run_stage)
+        ran = sum(had_to for _, had_to in progress(runner.run(due, forced), len(due), "steps", plain_lines=False))
+    if len(wanted) == len(plan.steps) and (tables := folder / "results.txt") in plan.steps[-1].files:
+        click.echo(tables.read_text(encoding="utf-8"), nl=False)
+    return f"{ran} steps ran, {len(wanted) - ran} were up to date; the experiment is in {folder}"
+
+
+def _launcher(settings: RecipeSettings, folder: Path) -> "Launcher | None":
+    from spkver.jobs.cluster import KaldiLauncher
+    from spkver.jobs.slurm import SlurmLauncher
+
+    cmd = (settings.get("cmd") or "local").strip()
+    if cmd == "local":
+        return None
+    if cmd == "slurm":
+        texts = {name: settings.get(f"slurm.{name}") or "" for name in ("mem", "time", "partition", "options")}
+        retries = settings.get("slurm.retries", click.IntRange(0, 100)) or 0
+        return SlurmLauncher(folder, threads=settings.get("slurm.threads", COUNT) or 1, retries=retries, **texts)
+    try:
+        program = shlex.split(cmd)[0]
+    except (ValueError, IndexError) as error:
+        raise InputError(f"--cmd {cmd}: {error}") from None
+    if not shutil.which(program):
+        raise InputError(f"--cmd: '{program}' is not local, slurm, or a program that can be run")
+    return KaldiLauncher(cmd, folder)
+
+
+def _run_stage(words: list[str]) -> int:
+    try:
+        spkver.main(words, prog_name="spkver")
+    except SystemExit as end:
+        return int(end.code or 0)
+
+
+def _record_run(folder: Path, args: tuple[str, ...], commands: list[str]) -> None:
+    from importlib.metadata import version
+
+    from spkver.io.outputs import write_lines
+    from spkver.jobs.fingerprints import program_version
+
+    versions = [f"spkver {program_version()}", f"Python {platform.python_version()}"]
+    versions += [f"{library} {version(library)}" for library in LIBRARIES]
+    write_lines(folder / "log" / "versions.txt", versions)
+    write_lines(folder / "log" / "commands.sh", commands)
+    with (folder / "log" / "runs.txt").open("a", encoding="utf-8") as runs:
+        runs.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {versions[0]}: {shlex.join(args)}\n")

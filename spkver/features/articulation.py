@@ -1,0 +1,90 @@
+"""Place and degree of articulation for each frame, from a neural network on filter-bank energies."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from spkver.arrays import Bools, Floats, Ints, blocks
+from spkver.features.cepstra import FilterBank
+from spkver.features.network import Adam, Network
+from spkver.features.ngrams import BREAK
+from spkver.features.speech import SILENT_POWER, detect_speech, frame_power
+
+PLACES = (
+    "none",
+    "labial",
+    "labio-dental",
+    "dental",
+    "alveolar",
+    "post-alveolar",
+    "velar",
+    "rhotic",
+    "lateral",
+    "silence",
+)
+DEGREES = ("vowel", "approximant", "flap", "fricative", "closure", "silence")
+GROUPS = (slice(0, len(PLACES)), slice(len(PLACES), len(PLACES) + len(DEGREES)))
+SYMBOLS = len(PLACES) * len(DEGREES)
+
+FILTER_BANK = FilterBank(frame_length=25, num_filters=24, low_freq=100, high_freq=3800)
+CONTEXT = np.array([-16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 12, 16])
+SPEECH_RANGE_DB = 30
+LOWEST_INPUT = -4  # digital silence would lie far outside anything seen in training
+BATCH_FRAMES = 1024
+FILTER_JITTER = 0.15
+
+
+def network_inputs(samples: Floats) -> tuple[Floats, Bools]:
+    """Log energies relative to the mean of the item's speech, and which frames hold any sound."""
+    frames = FILTER_BANK.frames(samples)
+    speech, energies = detect_speech(frames, SPEECH_RANGE_DB), FILTER_BANK.log_energies(frames)
+    if not speech.any():
+        return energies[:0], speech[:0]
+    energies -= energies[speech].mean(axis=0)
+    return np.maximum(energies / 2.5, LOWEST_INPUT), frame_power(frames) > SILENT_POWER
+
+
+def _windows(energies: Floats, frames: Ints) -> Floats:
+    """(frames, context, filters)"""
+    return energies.take(frames[:, None] + CONTEXT, axis=0, mode="clip")
+
+
+def activations(network: Network, energies: Floats) -> Floats:
+    """(frames, places + degrees)"""
+    outputs = np.empty((len(energies), GROUPS[-1].stop), np.float32)
+    for block in blocks(len(energies), BATCH_FRAMES):
+        outputs[block] = network(
+            _windows(energies, np.arange(block.start, block.stop)).reshape(-1, len(network.weights[0]))
+        )
+    return outputs
+
+
+def classes(outputs: Floats) -> Ints:
+    """(frames, 2): the most active place and degree."""
+    return np.column_stack([outputs[:, group].argmax(axis=1) for group in GROUPS])
+
+
+def symbols(outputs: Floats, audible: Bools | bool = True) -> Ints:
+    """place x 6 + degree. Digital silence, as outside a speaker's turns, is no one's articulation and is not counted."""
+    return np.where(audible, classes(outputs) @ [len(DEGREES), 1], BREAK)
+
+
+def train_network(
+    network: Network, energies: Floats, labels: Ints, epochs: int, rng: np.random.Generator
+) -> Iterator[float]:
+    """Train in place on the frames whose (place, degree) is not negative. Yields each epoch's cross entropy."""
+    labelled = np.flatnonzero(labels[:, 0] >= 0)
+    batches: Sequence[slice] = blocks(len(labelled), BATCH_FRAMES)
+    optimizer = Adam(network, epochs * len(batches))
+    for _ in range(epochs):
+        rng.shuffle(labelled)
+        total = 0.0
+        for batch in batches:
+            windows = _windows(energies, labelled[batch])
+            # Another colouring for each example stands in for other microphones and voices.
+            windows += FILTER_JITTER * rng.standard_normal((len(windows), 1, windows.shape[2]), np.float32)
+            windows += FILTER_JITTER * rng.standard_normal((len(windows), 1, 1), np.float32)
+            loss, gradients = network.gradients(windows.reshape(len(windows), -1), labels[labelled[batch]], GROUPS)
+            optimizer.step(gradients)
+            total += loss
+        yield total / len(batches)

@@ -1,0 +1,100 @@
+"""From contours to line segments, and from segments to symbols."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from spkver.arrays import Floats, Ints
+from spkver.compiled import compiled
+
+# Seconds, seconds, 0 or 1, semitones a second, dB a second, semitones over 100 Hz, dB under the item's voiced median.
+COLUMNS = ("start", "duration", "voiced", "f0_slope", "intensity_slope", "f0", "intensity")
+SHORTEST_LINE, LONGEST_LINE = 3, 60  # frames
+VOICED_LEVELS = {"f0_slope": 2, "intensity_slope": 2, "duration": 2}
+UNVOICED_LEVELS = {"duration": 2}
+
+
+def semitones(hertz: Floats) -> Floats:
+    """Over 100 Hz; 0 where unvoiced."""
+    tones: Floats = 12 * np.log2(np.where(hertz > 0, hertz, 100) / 100)
+    return tones
+
+
+@compiled
+def line_starts(values: Floats, penalty: float) -> Ints:
+    """The cut into straight lines with the least squared error plus `penalty` for each line."""
+    length = len(values)
+    costs, previous = np.full(length + 1, 1e30), np.zeros(length + 1, np.int64)
+    costs[0] = 0
+    for end in range(1, length + 1):
+        total = moment = squares = 0.0
+        for size in range(1, min(end, LONGEST_LINE) + 1):
+            value = values[end - size]
+            total, moment, squares = total + value, moment + size * value, squares + value * value
+            if size >= SHORTEST_LINE:
+                explained = total**2 / size + (moment - total * (size + 1) / 2) ** 2 * 12 / (size**3 - size)
+                if (cost := costs[end - size] + squares - explained + penalty) < costs[end]:
+                    costs[end], previous[end] = cost, end - size
+    starts = [previous[length]]
+    while starts[-1]:
+        starts.append(previous[starts[-1]])
+    return np.array(starts[::-1])
+
+
+def fit_segments(times: Floats, f0: Floats, intensity: Floats, step: float, penalty: float) -> Floats:
+    """(segments, COLUMNS): lines through each voiced stretch, and one segment for each gap between two of those."""
+    edges = np.flatnonzero(np.diff(f0 > 0, prepend=False, append=False)).reshape(-1, 2)
+    runs = edges[edges[:, 1] - edges[:, 0] >= SHORTEST_LINE]
+    if not len(runs):
+        return np.zeros((0, len(COLUMNS)), np.float32)
+    tones = semitones(f0)
+    bounds = np.concatenate([np.append(first + line_starts(tones[first:last], penalty), last) for first, last in runs])
+    starts, sizes = bounds[:-1], np.diff(bounds)
+    voiced = ~np.isin(starts, runs[:, 1])
+    from_middle = np.arange(bounds[0], bounds[-1]) - np.repeat(starts + (sizes - 1) / 2, sizes)
+
+    def line(contour: Floats) -> tuple[Floats, Floats]:
+        values = contour[bounds[0] : bounds[-1]]
+        moment, total = (np.add.reduceat(terms, starts - bounds[0]) for terms in (values * from_middle, values))
+        return moment * 12 / np.maximum(sizes**3 - sizes, 1) / step, total / sizes
+
+    (f0_slope, f0_mean), (intensity_slope, level) = line(tones), line(intensity - np.median(intensity[f0 > 0]))
+    columns = [
+        times[starts] - step / 2,
+        sizes * step,
+        voiced,
+        f0_slope * voiced,
+        intensity_slope,
+        f0_mean * voiced,
+        level,
+    ]
+    return np.column_stack(columns).astype(np.float32)
+
+
+class Quantizer:
+    """Cuts columns into levels that are equally common in the background. A symbol is a segment's levels together."""
+
+    def __init__(
+        self, background: Floats, voiced_levels: Mapping[str, int], unvoiced_levels: Mapping[str, int]
+    ) -> None:
+        voiced = background[:, COLUMNS.index("voiced")] > 0
+        self._edges = [
+            self._learn(background[voiced], voiced_levels),
+            self._learn(background[~voiced], unvoiced_levels),
+        ]
+        self._voiced_symbols = int(np.prod(list(voiced_levels.values())))
+        self.symbols = self._voiced_symbols + int(np.prod(list(unvoiced_levels.values())))
+
+    @staticmethod
+    def _learn(segments: Floats, levels: Mapping[str, int]) -> dict[int, Floats]:
+        known = segments if len(segments) else np.zeros((1, len(COLUMNS)))
+        columns = {COLUMNS.index(name): count for name, count in levels.items()}
+        return {column: np.quantile(known[:, column], np.arange(1, count) / count) for column, count in columns.items()}
+
+    def __call__(self, segments: Floats) -> Ints:
+        """The voiced symbols come first."""
+        symbols = np.zeros((2, len(segments)), np.int64)
+        for kind, edges_by_column in zip(symbols, self._edges, strict=True):
+            for column, edges in edges_by_column.items():
+                kind[:] = kind * (len(edges) + 1) + np.searchsorted(edges, segments[:, column])
+        return np.where(segments[:, COLUMNS.index("voiced")] > 0, symbols[0], self._voiced_symbols + symbols[1])

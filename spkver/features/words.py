@@ -1,0 +1,53 @@
+"""Transcripts as tokens, whatever their letter case and punctuation, with the markup of ISIP's Switchboard texts."""
+
+import hashlib
+import re
+import unicodedata
+from functools import lru_cache
+
+import numpy as np
+
+from spkver.arrays import Ints
+
+APOSTROPHES = str.maketrans("\u2019\u2018\u02bc", "'''")
+_EVENT = re.compile(r"\W*?(\[[a-z_-]+\]|<[\w/-]+>)[^\w\[-]*")  # [silence], [vocalized-noise], <b_aside>
+_LAUGHED = re.compile(r"\[laughter-(.+)\]")
+_MISSPOKEN = re.compile(r"\[[^/]+/(.+)\]")  # [said/meant]
+_UNSAID = re.compile(r"\[[^\[\]]*\]-|-\[[^\[\]]*\]")  # h[ow]- and -[an]y
+_PRONUNCIATION = re.compile(r"(?<=\w)_\d+\b")  # them_1
+
+
+def _words(text: str) -> list[str]:
+    """Runs of letters, marks and digits. Apostrophes and hyphens inside a word are part of it."""
+    kept = "".join(c if c in "'-" or unicodedata.category(c)[0] in "LMN" else " " for c in text.replace("--", " "))
+    return [word for run in kept.split() if (word := run.strip("'-"))]
+
+
+@lru_cache(maxsize=1 << 18)
+def tokens(field: str, events: bool) -> tuple[str, ...]:
+    """What one field between spaces stands for. `events` keeps pauses, noises and laughter as tokens."""
+    text = unicodedata.normalize("NFKC", field).casefold().translate(APOSTROPHES)
+    if laughed := _LAUGHED.search(text):
+        return ("[laughter]",) * events + tokens(laughed[1], events)
+    if event := _EVENT.fullmatch(text):
+        return (event[1],) * events
+    if misspoken := _MISSPOKEN.search(text):
+        return tokens(misspoken[1], events)
+    spoken = _words(_PRONUNCIATION.sub("", _UNSAID.sub("", text)))
+    if _UNSAID.search(text):
+        return tuple("-" * ("-[" in text) + fragment + "-" * ("]-" in text) for fragment in spoken)
+    return tuple(spoken)
+
+
+def tokenize(transcript: str, events: bool) -> list[str]:
+    return [token for field in transcript.split() for token in tokens(field, events)]
+
+
+@lru_cache(maxsize=1 << 18)
+def _symbol(token: str) -> int:
+    """A number that depends on the token alone, not on which other transcripts are at hand."""
+    return int.from_bytes(hashlib.blake2b(token.encode(), digest_size=7).digest())
+
+
+def word_symbols(words: list[str]) -> Ints:
+    return np.fromiter(map(_symbol, words), np.int64, len(words))

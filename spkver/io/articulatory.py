@@ -1,0 +1,69 @@
+"""The articulatory classifier's files: phone times, the phone table, and the network."""
+
+import gzip
+import math
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import spkver.features
+from spkver.errors import InputError
+from spkver.features.articulation import DEGREES, PLACES
+from spkver.features.network import Network
+from spkver.features.phones import Phone
+from spkver.io.lists import decode, numbered_lines, read_bytes, read_fields
+from spkver.io.models import Model, write_model
+
+SHIPPED_NETWORK = Path(spkver.features.__file__).with_name("articulation.mdl")
+KIND = "articulatory-network"
+
+
+def read_phone_table(path: Path) -> dict[str, tuple[int, int]]:
+    """{phone: (place, degree)}"""
+    table = {}
+    for phone, (number, (place, degree)) in read_fields(path, "phone place degree", 2, 2, comment="#").items():
+        if place not in PLACES or degree not in DEGREES:
+            raise InputError(f"{path}:{number}: the places are {', '.join(PLACES)}; the degrees {', '.join(DEGREES)}")
+        table[phone.upper()] = PLACES.index(place), DEGREES.index(degree)
+    return table
+
+
+def read_ctm(path: Path, table: Mapping[str, object]) -> dict[str, list[Phone]]:
+    """{recording: its phones in time order}. Stress digits and Kaldi's word positions, as in AH0_B, are dropped."""
+    try:
+        data = gzip.decompress(read_bytes(path)) if path.suffix == ".gz" else read_bytes(path)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: {error}") from None
+    phones: dict[str, list[Phone]] = {}
+    for number, line in numbered_lines(decode(data, path), comment=";;"):
+        try:
+            recording, _, start, duration, name = line.split()[:5]
+            phone = Phone(float(start), float(duration), name.upper().partition("_")[0].rstrip("012"))
+        except ValueError:
+            raise InputError(f"{path}:{number}: expected 'recording channel start duration phone'") from None
+        if not (0 <= phone.start < math.inf and 0 <= phone.duration < math.inf):
+            raise InputError(f"{path}:{number}: the start and duration must be seconds from 0")
+        if phone.name not in table:
+            raise InputError(f"{path}:{number}: the phone '{name}' is not in the phone table; add it with --phones")
+        phones.setdefault(recording, []).append(phone)
+    return {recording: sorted(own) for recording, own in phones.items()}
+
+
+def write_network(path: Path, network: Network, settings: Mapping[str, Any]) -> None:
+    """Half precision changes no accuracy, and halves the file."""
+    named = {f"{kind}{n}": array for kind, arrays in vars(network).items() for n, array in enumerate(arrays)}
+    write_model(
+        path, KIND, {name: array.astype(np.float16) for name, array in named.items()}, settings=settings, input={}
+    )
+
+
+def read_network(path: Path | None) -> tuple[Network, str]:
+    """The network at `path`, or the shipped one, and its digest."""
+    model = Model(path or SHIPPED_NETWORK, KIND)
+    layers = range(len(model.names) // 2)
+    return Network(
+        *([model[f"{kind}{n}"].astype(np.float32) for n in layers] for kind in ("weights", "biases"))
+    ), model.digest

@@ -1,0 +1,113 @@
+"""Task folders: a data folder, a background, and splits that each have models and trials."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from spkver.arrays import Bools, Floats, Ints
+from spkver.errors import InputError
+from spkver.io.lists import read_enroll, read_fields, read_utt2spk
+from spkver.io.trials import Scores, Trials, scores_of, write_scores
+
+SEXES = {"f": "f", "female": "f", "m": "m", "male": "m"}
+
+
+def split_folders(task: Path) -> list[Path]:
+    """The folders that have an enroll or a trials list, by name."""
+    if not task.is_dir():
+        raise InputError(f"{task}: is not a folder")
+    folders = sorted({path.parent for name in ("enroll", "trials") for path in task.glob(f"[!.]*/{name}")})
+    if not folders:
+        raise InputError(f"{task}: is no task folder, since no folder in it has the lists enroll and trials")
+    return folders
+
+
+def background_path(split: Path) -> Path:
+    return split / "background" if (split / "background").exists() else split.parent / "background"
+
+
+@dataclass
+class Split:
+    name: str
+    enroll: dict[str, list[str]]
+    trials: Trials
+
+
+class Task:
+    """A task that `validate` accepts. Its arrays run over the trials of all splits, one split after the other."""
+
+    def __init__(self, folder: Path, only: tuple[str, ...] = ()) -> None:
+        self.folder = folder
+        folders = [folder / name for name in only] or split_folders(folder)
+        self.splits = [Split(path.name, read_enroll(path / "enroll"), Trials(path / "trials")) for path in folders]
+        self.utt2spk = read_utt2spk(folder / "data" / "utt2spk")
+        self.speakers = sorted(set(self.utt2spk.values()))
+
+    @cached_property
+    def split_index(self) -> Ints:
+        return np.repeat(np.arange(len(self.splits)), [len(split.trials) for split in self.splits])
+
+    @cached_property
+    def labelled(self) -> Bools:
+        return np.array([split.trials.labels is not None for split in self.splits])[self.split_index]
+
+    @cached_property
+    def labels(self) -> Bools:
+        """False where a trial has none."""
+        lists = [split.trials for split in self.splits]
+        return np.concatenate(
+            [np.zeros(len(trials), bool) if trials.labels is None else trials.labels for trials in lists]
+        )
+
+    def _speaker_numbers(self, items: list[str]) -> Ints:
+        if missing := [item for item in items if item not in self.utt2spk]:
+            raise InputError(
+                f"{self.folder / 'data' / 'utt2spk'}: no speaker for {len(missing)} item(s), first '{missing[0]}'"
+            )
+        numbers = {speaker: number for number, speaker in enumerate(self.speakers)}
+        return np.array([numbers[self.utt2spk[item]] for item in items], np.int32)
+
+    @cached_property
+    def model_speakers(self) -> Ints:
+        """For each trial, the place in `speakers` of its model's speaker."""
+        parts = []
+        for split in self.splits:
+            models = split.trials.models
+            if missing := [model for model in models.names if model not in split.enroll]:
+                raise InputError(f"{split.trials.path}: {len(missing)} model(s) are not enrolled, first '{missing[0]}'")
+            parts.append(self._speaker_numbers([split.enroll[model][0] for model in models.names])[models.index])
+        return np.concatenate(parts)
+
+    @cached_property
+    def test_speakers(self) -> Ints:
+        """Likewise for its item. That of a target trial is the model's, also where utt2spk does not know it."""
+        items = [split.trials.items for split in self.splits]
+        listed = np.concatenate([self._speaker_numbers(column.names)[column.index] for column in items])
+        return np.where(self.labels, self.model_speakers, listed)
+
+    @cached_property
+    def sexes(self) -> dict[str, Bools]:
+        """For each sex that is known, the trials whose model has it."""
+        path = self.folder / "data" / "spk2gender"
+        table = read_fields(path, "speaker f|m", 1, 1) if path.exists() else {}
+        sex_of = np.array([SEXES.get(table[name][1][0].lower(), "") if name in table else "" for name in self.speakers])
+        return {sex: trials for sex in "fm" if (trials := (sex_of == sex)[self.model_speakers]).any()}
+
+    def trial(self, row: int) -> tuple[str, str]:
+        """(model, item)"""
+        trials = self.splits[self.split_index[row]].trials
+        own_row = row - int(np.searchsorted(self.split_index, self.split_index[row]))
+        return trials.models.names[trials.models.index[own_row]], trials.items.names[trials.items.index[own_row]]
+
+    def read_scores(self, *paths: Path) -> Floats:
+        """Every trial's score, from whichever of the files has it."""
+        lists = [Scores(path) for path in paths]
+        return np.concatenate([scores_of(split.trials, lists) for split in self.splits])
+
+    def write_scores(self, path: Path, scores: Floats) -> None:
+        lists = enumerate(split.trials for split in self.splits)
+        write_scores(
+            path, ((trials.models, trials.items, scores[self.split_index == number]) for number, trials in lists)
+        )

@@ -1,0 +1,142 @@
+"""An experiment folder's memory: which steps finished, from which inputs and settings."""
+
+import fcntl
+import json
+import os
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from spkver.errors import InputError
+from spkver.io.outputs import PARTIAL_PATTERN, write_lines
+from spkver.jobs.fingerprints import digest, fingerprint, program_version
+from spkver.jobs.step import Batch, Step
+
+Record: TypeAlias = dict[str, Any]
+
+LOCK_PATIENCE_SECONDS = 2  # a run that was just killed takes a moment to die
+
+
+def read_records(folder: Path) -> dict[str, Record]:
+    """{step name: record} for the finished steps of an experiment. A damaged record counts as none."""
+    records = {}
+    for path in sorted((folder / "log" / "steps").glob("*.json")):
+        try:
+            records[path.stem] = json.loads(path.read_bytes())
+        except ValueError:
+            continue
+    return records
+
+
+class Experiment:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.logs = folder / "log"
+        self._jobs = folder / "work" / "jobs"
+        self._records = read_records(folder)
+        self._fingerprints: dict[Path, str] = {}
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops the lock when the run and its local jobs are gone, however they end."""
+        self.logs.mkdir(parents=True, exist_ok=True)
+        with (self.logs / "lock").open("a") as lock:
+            deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+            while True:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    if time.monotonic() > deadline:
+                        raise InputError(
+                            f"{self.folder}: another run is still working here; wait for it, or use another folder"
+                        ) from None
+                    time.sleep(0.1)
+            self._records = read_records(self.folder)
+            for partial in self.folder.rglob(PARTIAL_PATTERN):
+                partial.unlink(missing_ok=True)
+            yield
+
+    def _state(self, paths: Iterable[Path]) -> dict[str, str]:
+        """Paths inside the experiment are kept relative, so that it can be moved or copied."""
+        state = {}
+        for path in paths:
+            if path not in self._fingerprints:
+                self._fingerprints[path] = fingerprint(path)
+            state[str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)] = (
+                self._fingerprints[path]
+            )
+        return state
+
+    def _identity(self, step: Step) -> Record:
+        """All that decides a step's outputs."""
+        words = [word.replace(f"{self.folder}{os.sep}", "") for word in step.words]
+        return {
+            "version": program_version(),
+            "words": words,
+            "settings": step.settings,
+            "inputs": self._state(step.inputs),
+        }
+
+    def is_current(self, step: Step) -> bool:
+        record = self._records.get(step.name(self.folder), {})
+        wanted = {**self._identity(step), "outputs": self._state(step.files)}
+        # The words only restate the settings and files, and an option given at its default changes nothing.
+        return all(record.get(field) == value for field, value in wanted.items() if field != "words")
+
+    def batch(self, step: Step, count: int, in_place: bool) -> Batch:
+        """Forget the step's last result and make room for its jobs, keeping those that finished on the same input."""
+        name = step.name(self.folder)
+        self._forget(name)
+        folder = self._jobs / name / digest(json.dumps([self._identity(step), count, in_place]).encode())
+        for other in folder.parent.glob("*"):
+            if other != folder or in_place:
+                shutil.rmtree(other, ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        batch = Batch(step, name, folder, self.logs, count, in_place)
+        for job in batch.unfinished:
+            job.status.unlink(missing_ok=True)
+        return batch
+
+    def _forget(self, name: str) -> None:
+        (self.logs / "steps" / f"{name}.json").unlink(missing_ok=True)
+        self._records.pop(name, None)
+
+    def finish(self, batch: Batch, seconds: float) -> None:
+        step = batch.step
+        for path in step.files:
+            self._fingerprints.pop(path, None)
+        record = {"label": step.label, **self._identity(step), "outputs": self._state(step.files)}
+        self._records[batch.name] = record | {"jobs": batch.count, "seconds": round(seconds, 2)}
+        write_lines(self.logs / "steps" / f"{batch.name}.json", [json.dumps(self._records[batch.name], indent=1)])
+        self.discard_jobs(step)
+
+    def discard_jobs(self, step: Step) -> None:
+        shutil.rmtree(self._jobs / step.name(self.folder), ignore_errors=True)
+
+    def withdraw_results(self, doubtful: Sequence[Step]) -> None:
+        """Delete the scores, tables and figures that rest on a doubtful step or a changed file, from any earlier run.
+
+        A run that then fails or stops early leaves nothing stale to be reported. Files under work/ stay, because a step
+        that is redone often gives the same bytes, which spares the steps after it.
+        """
+        suspect = set(self._state(path for step in doubtful for path in step.files))
+        remaining = dict(self._records)
+        while stale := [name for name, record in remaining.items() if self._is_stale(record, suspect)]:
+            for name in stale:
+                suspect.update(remaining.pop(name)["outputs"])
+        for name in suspect:
+            if not Path(name).is_absolute() and Path(name).parts[0] not in ("work", ".."):
+                (self.folder / name).unlink(missing_ok=True)
+                self._fingerprints.pop(self.folder / name, None)
+
+    def _is_stale(self, record: Record, suspect: set[str]) -> bool:
+        inputs = record["inputs"]
+        return (
+            record["version"] != program_version()
+            or not suspect.isdisjoint(inputs)
+            or self._state(self.folder / name for name in inputs) != inputs
+        )

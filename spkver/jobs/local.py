@@ -1,0 +1,53 @@
+"""Jobs on this machine. They are forked from the run, which has paid for the imports once."""
+
+import multiprocessing
+import os
+import shlex
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from typing import TypeAlias
+
+from spkver.errors import InputError
+from spkver.jobs.step import Job
+
+RunStage: TypeAlias = Callable[[list[str]], int]  # takes the words after `spkver`, and gives the exit status
+
+
+def fork(work: Callable[[], object]) -> BaseProcess:
+    """Run `work` in a child, whose errors end as a message and a status."""
+
+    def guarded() -> None:
+        try:
+            work()
+        except (InputError, OSError) as error:
+            with suppress(OSError):
+                print(f"Error: {error}", file=sys.stderr)
+            sys.exit(1)
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+    process = multiprocessing.get_context("fork").Process(target=guarded)
+    process.start()
+    return process
+
+
+def run_job(job: Job, threads: int, run_stage: RunStage) -> None:
+    """The body of a forked job. Its log begins with the command, and ends with the time and status."""
+    os.environ["OMP_NUM_THREADS"] = str(threads)
+    job.log.write_text(f"# {shlex.join(['spkver', *job.words])}\n", encoding="utf-8")
+    with job.log.open("a") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    started = time.monotonic()
+    try:
+        status = run_stage(job.words)
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    print(f"# ended with status {status} after {time.monotonic() - started:.1f} s", file=sys.stderr, flush=True)
+    job.status.write_text(f"{status}\n")
+    sys.exit(status)
