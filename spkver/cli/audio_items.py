@@ -86,7 +86,7 @@ class AudioItems:
                 samples, problem = np.zeros(0, np.float32), None
                 try:
                     recording = recording or stack.enter_context(open_recording(item.source))
-                    samples = item.read(recording, rate, self.channel)  # type: ignore[assignment]
+                    samples = item.read(recording, rate, self.channel)
                 except InputError as error:
                     problem = item.problem(error)
                     if not self.skip_failed:

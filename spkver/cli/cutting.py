@@ -24,7 +24,9 @@ from spkver.threads import ordered_map
 
 BLOCK_ITEMS = 32
 
-pieces_option = click.option("--pieces", type=COUNT, default=8, help="Pieces for each enrolment item.")
+pieces_option = click.option(
+    "--pieces", type=COUNT, default=8, help="Pieces of each model's enrolment, shared among its items."
+)
 
 
 def background_options(command: Callable[..., Any]) -> Any:
@@ -45,6 +47,14 @@ def mapping_options(command: Callable[..., Any]) -> Any:
 def even_slices(length: int, count: int) -> list[slice]:
     count = max(1, min(count, length))
     return [slice(number * length // count, (number + 1) * length // count) for number in range(count)]
+
+
+def enrolment_pieces(features: Archive, enroll: Path, pieces: int) -> dict[str, list[slice]]:
+    """An item that serves several models is cut as the one with the fewest items needs."""
+    by_size = sorted(read_enroll(enroll).values(), key=len, reverse=True)
+    counts = {item: -(-pieces // len(items)) for items in by_size for item in items}
+    features.require(counts, enroll)
+    return {item: even_slices(features.shape(item)[0], count) for item, count in counts.items()}
 
 
 def background_pieces(
@@ -86,9 +96,7 @@ def write_vectors(
     `then` maps the results further, many rows at a time, for work that is slow on single vectors.
     """
     features = source.features
-    enrolled = sorted({item for items in read_enroll(enroll).values() for item in items}) if enroll else []
-    features.require(enrolled, enroll)
-    cuts = {key: even_slices(features.shape(key)[0], pieces) for key in enrolled}
+    cuts = enrolment_pieces(features, enroll, pieces) if enroll else {}
     if background:
         cuts |= background_pieces(features, background, piece_frames, max_pieces)
     keys = sorted({*cuts, *(key for key in features.listed(items) if not is_variant(key))})

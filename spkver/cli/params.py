@@ -13,7 +13,7 @@ from spkver.io.specifiers import ReadSpec, WriteSpec, is_specifier
 from spkver.parts import Part
 
 
-class _Parsed(click.ParamType):
+class _Parsed(click.ParamType[Any]):
     def parse(self, text: str) -> Any:
         return Path(text)
 
@@ -93,12 +93,12 @@ class Number(click.FloatRange):
         return number
 
 
-class CommaList(click.ParamType):
+class CommaList(click.ParamType[Any]):
     """Values of one type, as in 0.9,1.1."""
 
     name = "a,b"
 
-    def __init__(self, element: click.ParamType) -> None:
+    def __init__(self, element: click.ParamType[Any]) -> None:
         self.element = element
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Sequence[Any]:

@@ -44,8 +44,9 @@ def read_steps(plan: bytes, settings: RecipeSettings, experiment: Path) -> list[
     _require_order(list(steps.values()))
     for setting in settings.given_for_steps:
         _find_stage(scope(setting)[1], setting.where).setting(scope(setting)[2], setting.value, setting.where)
-        if not any(applies(setting, step.label, step.words[0]) for step in steps.values()):
-            log.warning("%s: --%s matches no step of this run", setting.where, setting.name)
+        labels = sorted({step.label for step in steps.values() if step.words[0] == scope(setting)[1]})
+        if labels and not any(applies(setting, label, scope(setting)[1]) for label in labels):
+            log.warning("%s: --%s matches none of the labels %s", setting.where, setting.name, ", ".join(labels))
     return list(steps.values())
 
 
@@ -94,7 +95,7 @@ def _each(value: Any) -> Sequence[Any]:
     return [] if value is None else value if isinstance(value, tuple) else [value]
 
 
-def _read_files(kind: click.ParamType, value: Any) -> Iterator[Path]:
+def _read_files(kind: click.ParamType[Any], value: Any) -> Iterator[Path]:
     if isinstance(kind, InFolder) and isinstance(value, Path):
         for pattern in kind.patterns:
             yield from sorted(value.absolute().glob(pattern)) if "*" in pattern else [value.absolute() / pattern]
@@ -104,7 +105,7 @@ def _read_files(kind: click.ParamType, value: Any) -> Iterator[Path]:
         yield value.absolute()
 
 
-def _output(kind: click.ParamType, value: Any, word: str) -> Output:
+def _output(kind: click.ParamType[Any], value: Any, word: str) -> Output:
     if isinstance(kind, OutFolder):
         return Output([value.absolute() / name for name in kind.names], word, "", None)
     if isinstance(value, WriteSpec):

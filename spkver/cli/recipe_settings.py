@@ -12,15 +12,13 @@ from typing import Any
 import click
 
 from spkver.errors import InputError
-from spkver.io.options import Setting, read_options
-
-SWITCHES = ("dry-run",)
+from spkver.io.options import Setting, parse_setting, read_options
 
 
 class RecipeSettings:
     def __init__(self, default_files: Sequence[Path], words: Sequence[str]) -> None:
         shipped = [setting for path in default_files for setting in read_options(path)]
-        typed, self.arguments = _parse_words(words)
+        typed = [parse_setting(word, "command line") for word in words]
         configured = [s for file in typed if file.name == "config" for s in read_options(Path(file.value or ""))]
         given = configured + [setting for setting in typed if setting.name != "config"]
         self._own = {setting.name: setting for setting in shipped if not _is_for_steps(setting)}
@@ -41,10 +39,10 @@ class RecipeSettings:
         """The recipe's own settings under their names in the shell."""
         return {name.replace("-", "_"): self.get(name) or "" for name in self._own if "." not in name}
 
-    def get(self, name: str, kind: click.ParamType = click.STRING) -> Any:
+    def get(self, name: str, kind: click.ParamType[Any] = click.STRING) -> Any:
         """None if the setting is empty."""
         _, value, where = self._own[name]
-        if value is None and name not in SWITCHES:
+        if value is None and kind is not click.BOOL:
             raise InputError(f"{where}: --{name} needs a value")
         try:
             return kind.convert("true" if value is None else value, None, None) if value != "" else None
@@ -68,17 +66,3 @@ def applies(setting: Setting, label: str, stage: str) -> bool:
 
 def _is_for_steps(setting: Setting) -> bool:
     return "." in setting.name and not setting.name.startswith("slurm.")
-
-
-def _parse_words(words: Sequence[str]) -> tuple[list[Setting], list[str]]:
-    settings, arguments = [], []
-    remaining = iter(words)
-    for word in remaining:
-        if not word.startswith("--"):
-            arguments.append(word)
-            continue
-        name, equals, value = word[2:].partition("=")
-        name = name.replace("_", "-")
-        following = value if equals else None if name in SWITCHES else next(remaining, None)
-        settings.append(Setting(name, following, "command line"))
-    return settings, arguments

@@ -81,19 +81,20 @@ def _message(error: Exception) -> click.ClickException:
 def stage(callback: Callable[..., str | None]) -> Stage:
     """Make a stage of a module's `command` function. The module gives the name, and its docstring the help."""
     module = sys.modules[callback.__module__]
-    config = click.option(
-        "--config",
-        metavar="FILE",
-        multiple=True,
-        expose_value=False,
-        help="Read options from --name=value lines. The command line wins.",
+    return _as_stage(callback, module.__name__.rpartition(".")[2], module.__doc__)
+
+
+def substage(group: click.Group) -> Callable[[Callable[..., str | None]], None]:
+    """Make a stage inside `group`, with the function's name and docstring."""
+    return lambda callback: group.add_command(_as_stage(callback, callback.__name__, callback.__doc__))
+
+
+def _as_stage(callback: Callable[..., str | None], name: str, help: str | None) -> Stage:
+    config_help = "Read options from --name=value lines. The command line wins."
+    config = click.option("--config", metavar="FILE", multiple=True, expose_value=False, help=config_help)
+    return click.command(name.replace("_", "-"), cls=Stage, help=help, context_settings={"show_default": True})(
+        config(callback)
     )
-    return click.command(
-        module.__name__.rpartition(".")[2].replace("_", "-"),
-        cls=Stage,
-        help=module.__doc__,
-        context_settings={"show_default": True},
-    )(config(callback))
 
 
 def switch(name: str, default: bool, help: str) -> Callable[[Any], Any]:

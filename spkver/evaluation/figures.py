@@ -64,7 +64,7 @@ def distributions_figure(
     for number, (title, (values, labels)) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, number, title=title, xlabel=x_label, yticks=[])
         spans = [np.quantile(values[kind], [0.001, 0.999]) for kind in (labels, ~labels)]
-        edges = np.histogram_bin_edges(values[:0], 60, (np.min(spans), np.max(spans)))
+        edges = np.histogram_bin_edges(values[:0], 60, (float(np.min(spans)), float(np.max(spans))))
         for kind, name, color in zip((labels, ~labels), names, (TARGET_COLOR, NONTARGET_COLOR), strict=True):
             axes.stairs(
                 np.histogram(values[kind], edges)[0] / kind.sum(), edges, fill=True, alpha=0.55, color=color, label=name

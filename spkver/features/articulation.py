@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import scipy.ndimage
 
 from spkver.arrays import Bools, Floats, Ints, blocks
 from spkver.features.cepstra import FilterBank
@@ -30,8 +31,9 @@ FILTER_BANK = FilterBank(frame_length=25, num_filters=24, low_freq=100, high_fre
 CONTEXT = np.array([-16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 12, 16])
 SPEECH_RANGE_DB = 30
 LOWEST_INPUT = -4  # digital silence would lie far outside anything seen in training
+SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
 BATCH_FRAMES = 1024
-FILTER_JITTER = 0.15
+FILTER_JITTER, WARP, TEMPO = 0.2, 0.08, 0.2
 
 
 def network_inputs(samples: Floats) -> tuple[Floats, Bools]:
@@ -44,9 +46,9 @@ def network_inputs(samples: Floats) -> tuple[Floats, Bools]:
     return np.maximum(energies / 2.5, LOWEST_INPUT), frame_power(frames) > SILENT_POWER
 
 
-def _windows(energies: Floats, frames: Ints) -> Floats:
+def _windows(energies: Floats, frames: Ints, context: Ints = CONTEXT) -> Floats:
     """(frames, context, filters)"""
-    return energies.take(frames[:, None] + CONTEXT, axis=0, mode="clip")
+    return energies.take(frames[:, None] + context, axis=0, mode="clip")
 
 
 def activations(network: Network, energies: Floats) -> Floats:
@@ -56,7 +58,7 @@ def activations(network: Network, energies: Floats) -> Floats:
         outputs[block] = network(
             _windows(energies, np.arange(block.start, block.stop)).reshape(-1, len(network.weights[0]))
         )
-    return outputs
+    return scipy.ndimage.convolve1d(outputs, SMOOTHING, axis=0, mode="nearest") if len(outputs) else outputs
 
 
 def classes(outputs: Floats) -> Ints:
@@ -67,6 +69,18 @@ def classes(outputs: Floats) -> Ints:
 def symbols(outputs: Floats, audible: Bools | bool = True) -> Ints:
     """place x 6 + degree. Digital silence, as outside a speaker's turns, is no one's articulation and is not counted."""
     return np.where(audible, classes(outputs) @ [len(DEGREES), 1], BREAK)
+
+
+def _perturbed_windows(energies: Floats, frames: Ints, rng: np.random.Generator) -> Floats:
+    """Another tempo, vocal tract length and microphone stand in for speakers that the training data lack."""
+    context = np.rint(CONTEXT * rng.uniform(1 - TEMPO, 1 + TEMPO, (len(frames), 1))).astype(int)
+    windows, filters = _windows(energies, frames, context), np.arange(energies.shape[1])
+    for group in blocks(len(frames), 64):
+        sources = (filters + rng.uniform(-WARP, WARP) * (6 + filters / 2)).clip(0, filters[-1])
+        windows[group] = windows[group] @ np.maximum(0, 1 - np.abs(filters[:, None] - sources)).astype(np.float32)
+    for size in (len(filters), 1):
+        windows += FILTER_JITTER * rng.standard_normal((len(frames), 1, size), np.float32)
+    return windows
 
 
 def train_network(
@@ -80,10 +94,7 @@ def train_network(
         rng.shuffle(labelled)
         total = 0.0
         for batch in batches:
-            windows = _windows(energies, labelled[batch])
-            # Another colouring for each example stands in for other microphones and voices.
-            windows += FILTER_JITTER * rng.standard_normal((len(windows), 1, windows.shape[2]), np.float32)
-            windows += FILTER_JITTER * rng.standard_normal((len(windows), 1, 1), np.float32)
+            windows = _perturbed_windows(energies, labelled[batch], rng)
             loss, gradients = network.gradients(windows.reshape(len(windows), -1), labels[labelled[batch]], GROUPS)
             optimizer.step(gradients)
             total += loss

@@ -54,9 +54,9 @@ class FilterBank:
     @cached_property
     def _triangles(self) -> Floats:
         """(FFT bins, filters)"""
-        warp = (lambda hertz: np.log1p(hertz / 700)) if self.scale == "mel" else (lambda hertz: hertz)
-        edges = np.linspace(warp(self.low_freq), warp(self.high_freq), self.num_filters + 2)
-        bins = warp(np.arange(self._fft_size // 2) * self.sample_rate / self._fft_size)
+        hertz = np.array([self.low_freq, self.high_freq, *np.fft.rfftfreq(self._fft_size, 1 / self.sample_rate)[:-1]])
+        warped = np.log1p(hertz / 700) if self.scale == "mel" else hertz
+        edges, bins = np.linspace(warped[0], warped[1], self.num_filters + 2), warped[2:]
         triangles: Floats = np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0]))
         return triangles
 

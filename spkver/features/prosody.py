@@ -33,7 +33,8 @@ def line_starts(values: Floats, penalty: float) -> Ints:
             total, moment, squares = total + value, moment + size * value, squares + value * value
             if size >= SHORTEST_LINE:
                 explained = total**2 / size + (moment - total * (size + 1) / 2) ** 2 * 12 / (size**3 - size)
-                if (cost := costs[end - size] + squares - explained + penalty) < costs[end]:
+                cost = costs[end - size] + squares - explained + penalty
+                if cost < costs[end]:
                     costs[end], previous[end] = cost, end - size
     starts = [previous[length]]
     while starts[-1]:
@@ -97,4 +98,5 @@ class Quantizer:
         for kind, edges_by_column in zip(symbols, self._edges, strict=True):
             for column, edges in edges_by_column.items():
                 kind[:] = kind * (len(edges) + 1) + np.searchsorted(edges, segments[:, column])
-        return np.where(segments[:, COLUMNS.index("voiced")] > 0, symbols[0], self._voiced_symbols + symbols[1])
+        voiced = segments[:, COLUMNS.index("voiced")] > 0
+        return np.asarray(np.where(voiced, symbols[0], self._voiced_symbols + symbols[1]))

@@ -13,6 +13,7 @@ import soundfile
 
 from spkver.arrays import Floats
 from spkver.errors import InputError
+from spkver.io.outputs import output_file
 from spkver.io.pipes import open_source
 
 MAX_OVERSHOOT_SECONDS = 0.5
@@ -168,3 +169,12 @@ def audio_info(path: Path) -> AudioInfo:
             return AudioInfo(count / max(rate, 1), rate, channels)
     with open_recording(str(path)) as recording:
         return recording.info
+
+
+def write_wav(path: Path, samples: Floats, rate: int) -> None:
+    """16-bit WAV. A file that holds these samples already keeps its date, so what was made from it stays current."""
+    buffer = io.BytesIO()
+    soundfile.write(buffer, samples.clip(-1, 1), rate, "PCM_16", format="WAV")
+    if not path.is_file() or path.read_bytes() != buffer.getvalue():
+        with output_file(path) as stream:
+            stream.write(buffer.getvalue())

@@ -154,7 +154,7 @@ def read_text(stream: IO[bytes], start: bytes = b"") -> Record:
         raise InputError("expected '[' or binary data after the key; is this an scp file or no archive at all?")
     if b"[" in rest:
         frames = [_numbers(frame) for frame in _until_bracket(rest.replace(b"]", b"", 1)).split(b"[", 1)]
-        return _sparse_vector(*(frame[parity::2] for frame in frames for parity in (0, 1)))  # type: ignore[arg-type]
+        return _sparse_vector(*(frame[parity::2] for frame in frames for parity in (0, 1)))
     lines = [rest]
     while b"]" not in lines[-1] and (line := stream.readline(MAX_RECORD_BYTES)):
         lines.append(line)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,8 @@ HEADINGS = {
 }
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True)
+class Column:
     """Ids as their sorted distinct `names`, and for each row an `index` into those."""
 
     names: list[str]
@@ -41,11 +42,11 @@ class Column(NamedTuple):
     def rows_by_name(self) -> list[Ints]:
         """For each name, the rows that have it."""
         ends = np.cumsum(np.bincount(self.index, minlength=len(self.names)))
-        return np.split(np.argsort(self.index, kind="stable"), ends)[:-1]
+        return [*np.split(np.argsort(self.index, kind="stable"), ends)[:-1]]
 
 
 class Pairs:
-    """What trials and scores share. `keys` identify (model, item) pairs, so that lists are matched without their ids."""
+    """What trials and scores share. `keys` stand for (model, item) pairs, and let lists be matched quickly."""
 
     def __init__(self, path: Path, third: str) -> None:
         self.path = path
@@ -125,7 +126,7 @@ class Trials(Pairs):
             lambda block: (self._block_keys(block), self._block_labels(block) if labelled else None)
         )
         self.keys = np.concatenate([keys for keys, _ in parts])
-        self.labels: Bools | None = np.concatenate([labels for _, labels in parts]) if labelled else None  # type: ignore[type-var]
+        self.labels: Bools | None = np.concatenate([labels for _, labels in parts]) if labelled else None
         if not len(self):
             raise InputError(f"{path}: holds no trials")
         self.require_distinct(complain)
@@ -224,7 +225,7 @@ def scores_of(trials: Trials, lists: Sequence[Scores]) -> Floats:
     found, values = np.zeros(len(trials), bool), np.zeros(len(trials))
     for scores in reversed([scores for scores in lists if len(scores)]):
         if np.array_equal(scores.keys, trials.keys):
-            found, values = np.ones(len(trials), bool), scores.values.copy()
+            found[:], values[:] = True, scores.values
             continue
         scores.require_distinct()
         order, trial_order = np.argsort(scores.keys), np.argsort(trials.keys)

@@ -16,7 +16,7 @@ from spkver.io.outputs import write_lines
 from spkver.jobs.fingerprints import digest
 from spkver.jobs.step import Batch, Job
 
-PLAIN_PATH = re.compile(r"(?!.*JOB)[A-Za-z0-9_./+-]+")
+PLAIN_PATH = re.compile(r"(?!.*JOB)[A-Za-z0-9_./+@-]+")
 
 
 class Launcher(Protocol):

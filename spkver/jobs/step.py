@@ -37,9 +37,10 @@ class Step:
 
     def name(self, experiment: Path) -> str:
         """For logs and records: the place of the last output, safe in a shell and in Kaldi's launchers."""
-        last = self.outputs[-1].files
-        place = str((last[0] if len(last) < 3 else last[0].parent).relative_to(experiment)).removeprefix("work/")
-        name = re.sub(r"[^A-Za-z0-9_.+-]|JOB", "_", place.replace("/", "."))
+        last = self.outputs[-1]
+        path = last.files[0] if last.join or last.files[0].parent == experiment else last.files[0].parent
+        place = str(path.relative_to(experiment)).removeprefix("work/")
+        name = re.sub(r"[^A-Za-z0-9_.+@-]|JOB", "_", place.replace("/", "."))
         return name if name == place.replace("/", ".") else f"{name}.{zlib.crc32(place.encode()):08x}"
 
 

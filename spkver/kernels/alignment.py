@@ -55,9 +55,9 @@ def aligned_mapping(labelled: Labelled, all_scatter: Floats, ridge: float, spect
             labelled.target_scatter, all_scatter + max(ridge, floor) * np.eye(len(all_scatter))
         )[1]
     lengths, targets = (
-        np.vecdot(directions, matrix @ directions, axis=0) for matrix in (all_scatter, labelled.target_scatter)
+        (directions * (matrix @ directions)).sum(axis=0) for matrix in (all_scatter, labelled.target_scatter)
     )
-    real = lengths > NEGLIGIBLE * np.trace(all_scatter) * np.vecdot(directions, directions, axis=0)
+    real = lengths > NEGLIGIBLE * np.trace(all_scatter) * (directions**2).sum(axis=0)
     weights = targets[real] / lengths[real]
     # Eq. 6 gives the mean direction a negative weight, which no kernel can have.
     kept = weights > NEGLIGIBLE * max(weights.max(initial=0), 1)

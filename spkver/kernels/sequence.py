@@ -1,7 +1,7 @@
 """Probabilistic sequence kernels: an item's vector is its mean posterior over a reference space, rescaled."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,8 @@ def component_moments(item: Selected, components: int) -> Moments:
 
 def follows_previous(kept: Floats) -> Bools:
     """For each speech frame, whether the frame before it was kept too. `kept` marks them among all frames."""
-    return np.diff(np.flatnonzero(kept), prepend=-2) == 1
+    follows: Bools = np.diff(np.flatnonzero(kept), prepend=-2) == 1
+    return follows
 
 
 def best_transitions(item: Selected, follows: Bools, components: int) -> Ints:
@@ -94,10 +95,8 @@ class Scaling(NamedTuple):
 
     @classmethod
     def from_background(cls, items: Iterable[Moments], power: float) -> "Scaling":
-        sums, frames = 0.0, 0
-        for item in items:
-            sums, frames = sums + item.sums, frames + item.frames  # type: ignore[assignment]
-        mean, correlation = np.asarray(sums) / max(frames, 1)
+        total = reduce(lambda first, second: Moments(first.sums + second.sums, first.frames + second.frames), items)
+        mean, correlation = total.sums / max(total.frames, 1)
         floor = SMALLEST_CORRELATION * (correlation.mean() or 1)
         return cls(np.maximum(correlation, floor).astype(np.float32), mean.astype(np.float32), power)
 

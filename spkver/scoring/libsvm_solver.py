@@ -1,4 +1,4 @@
-"""libsvm on a precomputed kernel. Its own Python layer takes a hundred times longer to convert a kernel than to train."""
+"""libsvm on a precomputed kernel. Its Python layer takes far longer to convert a kernel than libsvm to train."""
 
 import ctypes
 
@@ -24,6 +24,8 @@ def solve(kernel: Floats, is_target: Bools, c: float) -> tuple[Floats, float]:
     problem.x = row_addresses.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(svm.svm_node)))
     parameters = svm.svm_parameter(f"-t 4 -c {float(c)!r} -e {TOLERANCE} -q")
     svm.libsvm.svm_set_print_string_function(parameters.print_func)
+    if hasattr(svm.libsvm, "omp_set_num_threads"):
+        svm.libsvm.omp_set_num_threads(1)  # its OpenMP threads spin against ours, which can cost twenty times the time
     model = svm.toPyModel(svm.libsvm.svm_train(problem, parameters))
     sign = model.label[0]  # libsvm's positive side is that of the label which it lists first
     coefficients = np.zeros(size)

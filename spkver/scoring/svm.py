@@ -68,7 +68,7 @@ class Background:
             priority = own @ cross + self._combined(support, against) + bias
             violating = priority > TOLERANCE - 1
             violating[working] = False
-            if not (violations := np.count_nonzero(violating[candidates])):
+            if not (violations := int(violating[candidates].sum())):
                 return own, support, against, bias
             # The set always grows, so at worst it ends as the whole background.
             size = max(size + size // 8, 3 * len(support) // 2 + min(violations, len(support)))

@@ -14,11 +14,15 @@ from typing import Any
 
 import click
 
+from spkver.arrays import Floats
 from spkver.cli.audio_items import AudioItems, audio_options
-from spkver.cli.params import AUDIO_FOLDER, COUNT, POSITIVE, Number, OutArchive
+from spkver.cli.params import AUDIO_FOLDER, COUNT, POSITIVE, CommaList, InFile, Number, OutArchive, seed_option
 from spkver.cli.stage import stage, switch
+from spkver.errors import InputError
 from spkver.features.cepstra import FrontEnd
 from spkver.io.archives import archive_writer
+from spkver.io.data_folder import AudioItem
+from spkver.io.lists import read_ids
 from spkver.io.specifiers import WriteSpec
 
 
@@ -39,21 +43,38 @@ from spkver.io.specifiers import WriteSpec
 )
 @click.option("--normalize", type=click.Choice(["none", "mean", "variance", "warp"]), default=FrontEnd.normalize)
 @click.option("--vad", type=OutArchive(), help="Also write which frames were kept, as TUPSK needs.")
+@click.option("--augment", type=InFile(), multiple=True, help="Items that also get variants from 15 s excerpts.")
+@click.option("--copies", type=click.IntRange(0, 100), default=0, help="Variants with a random filter, room and noise.")
+@click.option("--speeds", type=CommaList(Number(0.5, 2)), default="", help="Variants that count as other speakers.")
+@seed_option
 @audio_options
 @click.argument("data_dir", type=AUDIO_FOLDER)
 @click.argument("wspec", type=OutArchive())
-def command(data_dir: Path, wspec: WriteSpec, vad: WriteSpec | None, **options: Any) -> str:
+def command(data_dir: Path, wspec: WriteSpec, vad: WriteSpec | None, augment: tuple[Path, ...], **options: Any) -> str:
     front_end = FrontEnd(**{field.name: options.pop(field.name) for field in fields(FrontEnd)})
-    audio = AudioItems.of_folder(data_dir, **options)
+    augmentation = {name: options.pop(name) for name in ("copies", "speeds", "seed")}
+    if (augmentation["copies"] or augmentation["speeds"]) and not augment:
+        raise InputError("--copies and --speeds need --augment, the list of background items")
+    audio, augmented = AudioItems.of_folder(data_dir, **options), {item for path in augment for item in read_ids(path)}
+
+    def extract(item: AudioItem, samples: Floats) -> dict[str, tuple[Floats, Floats]]:
+        sounds = [(item.key, samples)]
+        if item.key in augmented:
+            from spkver.features.augmentation import variants
+
+            sounds += variants(item.key, samples, front_end.sample_rate, **augmentation)
+        return {key: front_end(sound) for key, sound in sounds}
+
     frames = 0
     with ExitStack() as stack:
         write = stack.enter_context(archive_writer(wspec, {"features": "mfcc", **asdict(front_end)}))
         write_vad = stack.enter_context(archive_writer(vad)) if vad else None
-        for key, (features, kept) in audio.map(front_end.sample_rate, lambda _, samples: front_end(samples)):
-            if not len(features):
-                audio.note_empty(key)
-            write(key, features)
-            if write_vad:
-                write_vad(key, kept)
-            frames += len(features)
+        for item, extracted in audio.map(front_end.sample_rate, extract):
+            if not len(extracted[item][0]):
+                audio.note_empty(item)
+            for key, (features, kept) in extracted.items():
+                write(key, features)
+                if write_vad:
+                    write_vad(key, kept)
+                frames += len(features)
     return f"{audio.counts}; {frames} speech frames"

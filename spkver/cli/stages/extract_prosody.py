@@ -21,14 +21,14 @@ from spkver.cli.measuring import write_figure
 from spkver.cli.params import AUDIO_FOLDER, POSITIVE, Number, OutArchive, OutFile
 from spkver.cli.stage import stage
 from spkver.errors import InputError
-from spkver.features.contours import PITCH_RATE, STEP, Contours, measure_contours
+from spkver.features.contours import STEP, Contours, measure_contours
 from spkver.features.prosody import UNVOICED_LEVELS, VOICED_LEVELS, Quantizer, fit_segments
 from spkver.io.archives import archive_writer
 from spkver.io.specifiers import WriteSpec
 
 
 @stage
-@click.option("--sample-rate", type=click.IntRange(PITCH_RATE, 48000), default=8000, help="In Hz.")
+@click.option("--sample-rate", type=click.IntRange(4000, 48000), default=8000, help="In Hz.")
 @click.option("--pitch-floor", type=Number(30, 250), default=75.0, help="In Hz.")
 @click.option("--pitch-ceiling", type=Number(260, 1000), default=600.0, help="In Hz.")
 @click.option("--line-penalty", type=POSITIVE, default=1.0, help="Squared semitones that one more line must save.")

@@ -51,7 +51,7 @@ def command(
 
 
 def _describe(vectors: NgramVectors, background: list[str], words_of: Callable[[str], list[str]]) -> list[str]:
-    spelled = {}
+    spelled: dict[int, list[str]] = {}
     for key in background:
         words = words_of(key)
         for order in vectors.order:

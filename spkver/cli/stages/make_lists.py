@@ -1,7 +1,7 @@
 """Write the lists for splits that share a background, so that their work is done once, and a cohort's lists.
 
-OUT_DIR gets background, enroll, trials and all their items. For T-norm it gets cohort_enroll, with a model for each of
-the background speakers who have most items, and t_trials. For Z-norm it gets z_trials, against one item of each.
+OUT_DIR gets background, enroll, trials and all their items. For T-norm it gets cohort_enroll, with models of background
+speakers that have about as much speech as the real ones, and t_trials. For Z-norm it gets z_trials.
 
 \b
 Example:
@@ -9,16 +9,17 @@ Example:
 """
 
 from pathlib import Path
-from statistics import median_low
 
 import click
 
-from spkver.cli.params import COUNT, TASK_FOLDER, OutFolder
+from spkver.cli.params import COUNT, TASK_FOLDER, InFolder, OutFolder
 from spkver.cli.stage import stage
 from spkver.errors import InputError
+from spkver.io.data_folder import read_audio_items
 from spkver.io.lists import read_ids, read_speakers
 from spkver.io.outputs import write_lines
 from spkver.io.task import Task, background_path
+from spkver.scoring.cohort import choose_cohort
 
 NAMES = ("items", "background", "enroll", "trials", "cohort_enroll", "t_trials", "z_trials")
 
@@ -27,7 +28,7 @@ NAMES = ("items", "background", "enroll", "trials", "cohort_enroll", "t_trials",
 @click.option("--split", multiple=True, show_default="all", help="A split to include.")
 @click.option("--cohort-models", type=COUNT, default=100, help="At most so many, for T-norm.")
 @click.option("--cohort-items", type=COUNT, default=200, help="At most so many, for Z-norm.")
-@click.argument("task_dir", type=TASK_FOLDER)
+@click.argument("task_dir", type=InFolder(*TASK_FOLDER.patterns, "data/wav.scp", "data/segments"))
 @click.argument("out_dir", type=OutFolder(*NAMES))
 def command(split: tuple[str, ...], cohort_models: int, cohort_items: int, task_dir: Path, out_dir: Path) -> str:
     task = Task(task_dir, split)
@@ -40,13 +41,12 @@ def command(split: tuple[str, ...], cohort_models: int, cohort_items: int, task_
     tried, tests = (
         sorted({name for own in lists for name in getattr(own, side).names}) for side in ("models", "items")
     )
-    by_speaker: dict[str, list[str]] = {}
-    for item, speaker in zip(background, read_speakers(task_dir / "data" / "utt2spk", background), strict=True):
-        by_speaker.setdefault(speaker, []).append(item)
-    sides = median_low(map(len, models.values()))
-    ranked = sorted(by_speaker, key=lambda speaker: (-len(by_speaker[speaker]), speaker))
-    cohort = {f"cohort-{speaker}": by_speaker[speaker][:sides] for speaker in sorted(ranked[:cohort_models])}
-    impostors = sorted(by_speaker[speaker][-1] for speaker in ranked[:cohort_items])
+    speakers = read_speakers(task_dir / "data" / "utt2spk", background)
+    audio = read_audio_items(task_dir / "data") if (task_dir / "data" / "wav.scp").exists() else {}
+    seconds = {key: item.rough_seconds for key, item in audio.items()}
+    cohort, impostors = choose_cohort(
+        dict(zip(background, speakers, strict=True)), seconds, list(models.values()), cohort_models, cohort_items
+    )
     contents = (
         sorted({*background, *tests, *(item for model in tried for item in models[model])}),
         background,

@@ -39,7 +39,8 @@ def command(copy: Path | None, name: str | None, args: tuple[str, ...]) -> str:
         raise InputError(f"{f'there is no recipe {name!r}' if name else 'name a recipe'}: choose {', '.join(scripts)}")
     # The script's `spkver` must be this one, also where its environment is not activated.
     folders = [str(Path(sys.argv[0]).absolute().parent), sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
-    os.execvpe("bash", ["bash", str(scripts[name]), *args], {**os.environ, "PATH": os.pathsep.join(folders)})
+    os.environ["PATH"] = os.pathsep.join(folders)
+    return os.execvp("bash", ["bash", str(scripts[name]), *args])
 
 
 command.allow_interspersed_args = False

@@ -1,10 +1,10 @@
 """Run the steps that a recipe listed, skipping those that are up to date. Recipes call this for you.
 
-ARGS are the recipe's own arguments. Without --plan, it prints their values for the shell.
+SETTINGS are the recipe's --name=value options. Without --plan, the stage prints the recipe's variables for the shell.
 
 \b
 Example:
-  spkver run-steps --defaults conf/run.conf -- --nj 4 task exp
+  spkver run-steps --defaults conf/run.conf -- exp --nj=4
 """
 
 import platform
@@ -35,17 +35,14 @@ LIBRARIES = ("numpy", "scipy", "numba", "libsvm-official", "praat-parselmouth", 
 @stage
 @click.option("--defaults", type=InFile(), multiple=True, required=True, help="The recipe's files in conf/.")
 @click.option("--plan", type=InFile(), help="The steps, as recipes/lib/plan.sh lists them.")
-@click.argument("args", nargs=-1)
-def command(defaults: tuple[Path, ...], plan: Path | None, args: tuple[str, ...]) -> str | None:
-    settings = RecipeSettings(defaults, args)
-    if len(settings.arguments) != 2 or not all(settings.arguments):
-        raise InputError(f"expected TASK_DIR and EXP_DIR, found {len(settings.arguments)} argument(s); see --help")
-    task, folder = (Path(argument).resolve() for argument in settings.arguments)
+@click.argument("exp_dir", type=click.Path(path_type=Path))
+@click.argument("settings", nargs=-1)
+def command(defaults: tuple[Path, ...], plan: Path | None, exp_dir: Path, settings: tuple[str, ...]) -> str | None:
+    resolved = RecipeSettings(defaults, settings)
     if plan:
         # Outside this stage's own transaction, since each record must reach the disk as its step ends.
-        return Context().run(_run, plan.read_bytes(), settings, folder, args)
-    values = {**settings.variables, "task": task, "exp": folder}
-    sys.stdout.write("".join(f"{name}\0{value}\0" for name, value in values.items()))
+        return Context().run(_run, plan.read_bytes(), resolved, exp_dir.absolute(), settings)
+    sys.stdout.write("".join(f"{name}\0{value}\0" for name, value in resolved.variables.items()))
     return None
 
 

@@ -16,7 +16,7 @@ import click
 import numpy as np
 
 from spkver.arrays import Floats, Ints
-from spkver.cli.cutting import background_options, background_pieces, even_slices, pieces_option
+from spkver.cli.cutting import background_options, background_pieces, enrolment_pieces, pieces_option
 from spkver.cli.params import InFile, background_option, c_option, optional_utt2spk_option
 from spkver.cli.selected_items import SelectedItems, selected_arguments
 from spkver.cli.sequence_kernels import joined_option, umpsk_scaling
@@ -52,9 +52,10 @@ def command(
     known = set(models.names) & set(enrolment)
     share = TrialShare(options["trials"], options["part"], known, f"{adapted} or {enroll}", source.features)
     pieces = background_pieces(source.features, background, options["piece_frames"], options["max_pieces"])
+    own_pieces = enrolment_pieces(source.features, enroll, options["pieces"])
     owners = [key for key, cuts in pieces.items() for _ in cuts]
     opponents = Opponents(owners, options["utt2spk"])
-    umpsk = _Umpsk(source, scaling, joined, enrolment, options["pieces"], pieces, opponents, options["c"])
+    umpsk = _Umpsk(source, scaling, joined, enrolment, own_pieces, pieces, opponents, options["c"])
     for group in share.groups(4 * len(owners) * len(scaling.correlation)):
         share.scores[group.rows] = umpsk.score(source.targets(models, group.models.names), group)
     return share.write(scores)
@@ -66,7 +67,7 @@ class _Umpsk:
     scaling: Scaling
     joined: bool
     enrolment: dict[str, list[str]]
-    enrolment_pieces: int
+    own_pieces: dict[str, list[slice]]
     background: dict[str, list[slice]]
     opponents: Opponents
     c: float
@@ -93,10 +94,9 @@ class _Umpsk:
 
         def train(index: int) -> Floats:
             items = self.enrolment[names[index]]
-            selected = [self.source[key] for key in items]
-            pieces = [
-                item.cut(cut) for item in selected for cut in even_slices(len(item.frames), self.enrolment_pieces)
-            ]
+            selected = {key: self.source[key] for key in items}
+            pieces = [item.cut(cut) for key, item in selected.items() for cut in self.own_pieces[key]]
+            pieces = [piece for piece in pieces if len(piece.frames)] or pieces
             examples = np.vstack([self._vectors(targets, piece, np.array([index])) for piece in pieces])
             usable = self.opponents.of(names[index], items)
             return Background(backgrounds[index], many_models=False).train([examples], self.c, [usable])

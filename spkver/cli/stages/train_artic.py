@@ -24,8 +24,8 @@ from spkver.io.articulatory import write_network
 
 
 @stage
-@click.option("--hidden", type=CommaList(click.IntRange(1, 8192)), default="320,320,192", help="Units in each layer.")
-@click.option("--epochs", type=COUNT, default=8)
+@click.option("--hidden", type=CommaList(click.IntRange(1, 8192)), default="384,320,256", help="Units in each layer.")
+@click.option("--epochs", type=COUNT, default=16)
 @seed_option
 @phone_arguments
 @click.argument("model", type=OutModel())
