@@ -10,7 +10,7 @@ source "$(dirname -- "$0")/../lib/plan.sh"
 source "$root/recipes/lib/systems.sh"
 
 read_arguments "$@"
-read_settings systems extended_data
+read_settings systems tuned extended_data
 validate_task
 
 tables=$(printf %s, {prosody,artic}{,-align0.{1,3,5}} word{1,2}{,-pca{100,150,200}-align0.{1,3,5}})

@@ -9,7 +9,7 @@ source "$root/recipes/lib/ngrams.sh"
 # Stage 0. Splits without a background of their own form one group, whose work is done once.
 plan_lists() {
   local enroll split shared=()
-  data=$task/data groups=() backgrounds=() figures=() aligned= drawn=
+  data=$task/data groups=() backgrounds=() figures=() aligned='' drawn=''
   audio=(${channel:+--channel "$channel"} "--skip-failed=$skip_failed")
   for enroll in "$task"/*/enroll; do
     split=${enroll%/enroll} && split=${split##*/}
@@ -33,7 +33,7 @@ use_group() {
 plan_vectors() {
   local map=${1##*-} inner=${1%-*} out=$dir/$1 options=()
   case $1 in
-    *-nap | *-wccn | *-lda)
+    *-centered | *-nap | *-wccn | *-lda)
       plan_vectors "$inner"
       step 3 "$1" spkver train-projection --method "$map" "${speakers[@]}" "$vectors" "$out/projection.mdl"
       step 3 "$1" spkver project "$out/projection.mdl" "$vectors" "ark:$out/vectors.ark" ;;
@@ -136,7 +136,7 @@ runnable() {
 
 # plan_systems A,B,...: lists every system that can run. Sets `scores` to their files, and `notes` for the report.
 plan_systems() {
-  local name names kept left_out= planned=,
+  local name names kept left_out='' planned=,
   IFS=', ' read -ra names <<<"$1"
   scores=() notes=() swaps=
   for name in "${names[@]}"; do

@@ -9,7 +9,7 @@ source "$(dirname -- "$0")/../lib/plan.sh"
 source "$root/recipes/lib/systems.sh"
 
 read_arguments "$@"
-read_settings systems one_conversation
+read_settings systems tuned one_conversation
 validate_task
 
 figure1=gmm,upsk,umpsk,gmm+upsk,gmm+umpsk

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from spkver.arrays import Ints
-from spkver.cli.params import COUNT, CommaList, Number, background_option, items_option
+from spkver.cli.params import COUNT, CommaList, background_option, items_option
 from spkver.cli.progress import progress
 from spkver.cli.stage import log
 from spkver.errors import InputError
@@ -27,9 +27,7 @@ def ngram_options(min_count: int) -> Callable[[Callable[..., Any]], Any]:
         for option in (
             items_option,
             background_option,
-            click.option(
-                "--rarity", type=Number(0, 1), help="Divide by background counts to this power; TFLLR's is 0.5."
-            ),
+            click.option("--max-size", type=COUNT, help="Keep at most so many n-grams, the commonest."),
             click.option("--weighting", type=click.Choice(list(WEIGHTINGS)), default="count"),
             click.option(
                 "--min-count", type=COUNT, default=min_count, help="Keep n-grams that the background has so often."
@@ -50,28 +48,26 @@ class NgramVectors:
     order: Sequence[int]
     min_count: int
     weighting: str
-    rarity: float | None
+    max_size: int | None
     background: Path
 
     def __post_init__(self) -> None:
         self.order = sorted(set(self.order)) or [1]
         items = read_ids(self.background)
         bags = (count_ngrams(self.symbols_of(item), self.order) for item in progress(items, len(items)))
-        self.vocabulary = Vocabulary(bags, self.min_count)
+        self.vocabulary = Vocabulary(bags, self.min_count, self.max_size)
         if not len(self.vocabulary):
             raise InputError(
                 f"{self.background}: no n-gram occurs {self.min_count} times in these items; lower --min-count"
             )
 
     def write(self, wspec: WriteSpec, keys: Sequence[str], origin: Origin) -> str:
-        count_power, rarity = WEIGHTINGS[self.weighting]
-        rarity = rarity if self.rarity is None else self.rarity
         empty = []
 
         def records() -> Iterator[tuple[str, SparseVector]]:
             for key in progress(keys, len(keys)):
                 bag = count_ngrams(self.symbols_of(key), self.order)
-                vector = SparseVector(*self.vocabulary.vector(bag, count_power, rarity), len(self.vocabulary))
+                vector = SparseVector(*self.vocabulary.vector(bag, self.weighting), len(self.vocabulary))
                 if not len(vector.indices):
                     log.warning(
                         "'%s' has no n-gram of the vocabulary; its vector is zero, and its trials are scored", key
@@ -83,7 +79,6 @@ class NgramVectors:
             "order": self.order,
             "vocabulary": self.vocabulary.digest,
             "weighting": self.weighting,
-            "rarity": rarity,
         }
         write_archive(wspec, records(), {**origin, "vectors": "n-grams", **settings})
         return f"{len(keys)} items, {len(self.vocabulary)} n-grams, {len(empty)} items with none"

@@ -33,7 +33,6 @@ SPEECH_RANGE_DB = 30
 LOWEST_INPUT = -4  # digital silence would lie far outside anything seen in training
 SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
 BATCH_FRAMES = 1024
-FILTER_JITTER, WARP, TEMPO = 0.2, 0.08, 0.2
 
 
 def network_inputs(samples: Floats) -> tuple[Floats, Bools]:
@@ -46,18 +45,16 @@ def network_inputs(samples: Floats) -> tuple[Floats, Bools]:
     return np.maximum(energies / 2.5, LOWEST_INPUT), frame_power(frames) > SILENT_POWER
 
 
-def _windows(energies: Floats, frames: Ints, context: Ints = CONTEXT) -> Floats:
-    """(frames, context, filters)"""
-    return energies.take(frames[:, None] + context, axis=0, mode="clip")
+def _windows(energies: Floats, frames: Ints) -> Floats:
+    """(frames, context x filters)"""
+    return energies.take(frames[:, None] + CONTEXT, axis=0, mode="clip").reshape(len(frames), -1)
 
 
 def activations(network: Network, energies: Floats) -> Floats:
     """(frames, places + degrees)"""
     outputs = np.empty((len(energies), GROUPS[-1].stop), np.float32)
     for block in blocks(len(energies), BATCH_FRAMES):
-        outputs[block] = network(
-            _windows(energies, np.arange(block.start, block.stop)).reshape(-1, len(network.weights[0]))
-        )
+        outputs[block] = network(_windows(energies, np.arange(block.start, block.stop)))
     return scipy.ndimage.convolve1d(outputs, SMOOTHING, axis=0, mode="nearest") if len(outputs) else outputs
 
 
@@ -71,22 +68,13 @@ def symbols(outputs: Floats, audible: Bools | bool = True) -> Ints:
     return np.where(audible, classes(outputs) @ [len(DEGREES), 1], BREAK)
 
 
-def _perturbed_windows(energies: Floats, frames: Ints, rng: np.random.Generator) -> Floats:
-    """Another tempo, vocal tract length and microphone stand in for speakers that the training data lack."""
-    context = np.rint(CONTEXT * rng.uniform(1 - TEMPO, 1 + TEMPO, (len(frames), 1))).astype(int)
-    windows, filters = _windows(energies, frames, context), np.arange(energies.shape[1])
-    for group in blocks(len(frames), 64):
-        sources = (filters + rng.uniform(-WARP, WARP) * (6 + filters / 2)).clip(0, filters[-1])
-        windows[group] = windows[group] @ np.maximum(0, 1 - np.abs(filters[:, None] - sources)).astype(np.float32)
-    for size in (len(filters), 1):
-        windows += FILTER_JITTER * rng.standard_normal((len(frames), 1, size), np.float32)
-    return windows
-
-
 def train_network(
     network: Network, energies: Floats, labels: Ints, epochs: int, rng: np.random.Generator
 ) -> Iterator[float]:
-    """Train in place on the frames whose (place, degree) is not negative. Yields each epoch's cross entropy."""
+    """Train in place on the frames whose (place, degree) is not negative. Yields each epoch's cross entropy.
+
+    The frames are not perturbed: a network that is made deaf to voices errs less, but its symbols verify worse.
+    """
     labelled = np.flatnonzero(labels[:, 0] >= 0)
     batches: Sequence[slice] = blocks(len(labelled), BATCH_FRAMES)
     optimizer = Adam(network, epochs * len(batches))
@@ -94,8 +82,7 @@ def train_network(
         rng.shuffle(labelled)
         total = 0.0
         for batch in batches:
-            windows = _perturbed_windows(energies, labelled[batch], rng)
-            loss, gradients = network.gradients(windows.reshape(len(windows), -1), labels[labelled[batch]], GROUPS)
+            loss, gradients = network.gradients(_windows(energies, labelled[batch]), labels[labelled[batch]], GROUPS)
             optimizer.step(gradients)
             total += loss
         yield total / len(batches)

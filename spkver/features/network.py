@@ -9,7 +9,7 @@ import numpy as np
 from spkver.arrays import Floats, Ints
 
 LEARNING_RATE = 2e-3
-WEIGHT_DECAY = 0.1
+WEIGHT_DECAY = 0.2
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.99
 
 

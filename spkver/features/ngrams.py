@@ -46,16 +46,18 @@ def _merged(bags: Sequence[Bag]) -> Bag:
 
 
 class Vocabulary:
-    """The n-grams that the background has at least `min_count` times."""
+    """The n-grams that the background has at least `min_count` times or, if there are more, the `most` commonest."""
 
-    def __init__(self, background: Iterable[Bag], min_count: int) -> None:
+    def __init__(self, background: Iterable[Bag], min_count: int, most: int | None = None) -> None:
         bags, waiting = [], 0
         for bag in background:
             bags.append(bag)
             if (waiting := waiting + len(bag.codes)) > max(MERGE_AT, len(bags[0].codes)):
                 bags, waiting = [_merged(bags)], 0
         codes, counts = _merged(bags)
-        self.codes, self.counts = codes[counts >= min_count], counts[counts >= min_count]
+        frequent = np.flatnonzero(counts >= min_count)
+        kept = np.sort(frequent[np.argsort(-counts[frequent], kind="stable")[:most]])
+        self.codes, self.counts = codes[kept], counts[kept]
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -70,8 +72,8 @@ class Vocabulary:
         known = np.flatnonzero(self.codes[dimensions] == codes)
         return dimensions[known], known
 
-    def vector(self, bag: Bag, count_power: float, rarity_power: float) -> tuple[Ints, Floats]:
+    def vector(self, bag: Bag, weighting: str) -> tuple[Ints, Floats]:
         """The dimensions and values of the bag's weighted counts, with unit 2-norm."""
-        dimensions, known = self.find(bag.codes)
+        (dimensions, known), (count_power, rarity_power) = self.find(bag.codes), WEIGHTINGS[weighting]
         values = bag.counts[known] ** count_power / self.counts[dimensions] ** rarity_power
         return dimensions, (values / np.sqrt(values @ values)).astype(np.float32)

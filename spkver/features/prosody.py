@@ -11,7 +11,7 @@ from spkver.compiled import compiled
 COLUMNS = ("start", "duration", "voiced", "f0_slope", "intensity_slope", "f0", "intensity")
 SHORTEST_LINE, LONGEST_LINE = 3, 60  # frames
 VOICED_LEVELS = {"f0_slope": 2, "intensity_slope": 2, "duration": 2}
-UNVOICED_LEVELS = {"duration": 2}
+UNVOICED_LEVELS = {"intensity_slope": 2}
 
 
 def semitones(hertz: Floats) -> Floats:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spkver.arrays import Floats, Rows, dense, is_filled, unit_rows
+from spkver.errors import InputError
 from spkver.kernels.principal import principal_directions
 from spkver.kernels.speakers import subtract_speaker_means
 
@@ -37,13 +38,18 @@ def train_projection(
     "nap" removes the leading `directions` of within-speaker variation. "wccn" scales them down to the variance of the
     last, which is exact WCCN if they are all. "lda" goes on to keep the `dim` directions in which speakers differ most.
     """
+    if not len(rows):
+        raise InputError("all its items are empty")
     mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
+    none = np.zeros((len(mean), 0), np.float32)
+    if method == "centered":
+        return Projection(mean, none, np.zeros(0, np.float32), none)
     speaker_means, counts = subtract_speaker_means(rows, speakers)
     energies, nuisance = principal_directions(rows, min(directions, len(rows) - len(counts)), seed)
     real = energies > SMALLEST_ENERGY * energies[0]
     energies, nuisance = energies[real], nuisance[:, real].astype(np.float32)
     removed = np.ones(len(energies)) if method == "nap" else 1 - np.sqrt(energies[-1:] / energies)
-    projection = Projection(mean, nuisance, removed.astype(np.float32), np.zeros((len(mean), 0), np.float32))
+    projection = Projection(mean, nuisance, removed.astype(np.float32), none)
     if method != "lda":
         return projection
     between = projection(speaker_means) * np.sqrt(counts[:, None], dtype=np.float32)

@@ -31,7 +31,7 @@ from spkver.io.specifiers import WriteSpec
 @click.option("--sample-rate", type=click.IntRange(4000, 48000), default=8000, help="In Hz.")
 @click.option("--pitch-floor", type=Number(30, 250), default=75.0, help="In Hz.")
 @click.option("--pitch-ceiling", type=Number(260, 1000), default=600.0, help="In Hz.")
-@click.option("--line-penalty", type=POSITIVE, default=1.0, help="Squared semitones that one more line must save.")
+@click.option("--line-penalty", type=POSITIVE, default=0.15, help="Squared semitones that one more line must save.")
 @click.option("--contours", type=OutArchive(), help="Also write time, F0 and intensity for each frame.")
 @click.option("--plot", type=OutFile(), help="Draw one item, with symbols from its own quantiles, into this file.")
 @click.option("--plot-item", show_default="the first with speech", help="The item to draw.")

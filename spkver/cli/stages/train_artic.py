@@ -25,7 +25,7 @@ from spkver.io.articulatory import write_network
 
 @stage
 @click.option("--hidden", type=CommaList(click.IntRange(1, 8192)), default="384,320,256", help="Units in each layer.")
-@click.option("--epochs", type=COUNT, default=16)
+@click.option("--epochs", type=COUNT, default=10)
 @seed_option
 @phone_arguments
 @click.argument("model", type=OutModel())

@@ -2,6 +2,7 @@
 
 NAP removes the leading directions of within-speaker variation. WCCN scales them down to the variance of the last one,
 which is exact WCCN if they are as many as the dimension. LDA follows WCCN with the directions in which speakers differ.
+"centered" only takes off the background's mean.
 
 \b
 Example:
@@ -21,7 +22,7 @@ from spkver.io.specifiers import ReadSpec
 from spkver.io.vectors import MAX_MATRIX_BYTES, VectorArchive
 from spkver.kernels.projections import train_projection
 
-DEFAULT_DIRECTIONS = {"nap": 40, "wccn": 600, "lda": 600}
+DEFAULT_DIRECTIONS = {"centered": 0, "nap": 40, "wccn": 600, "lda": 600}
 
 
 @stage
