@@ -142,12 +142,13 @@ plan_systems() {
   for name in "${names[@]}"; do
     [[ $name == +([a-z0-9_.@+-]) ]] || fail "there is no system '$name'; docs/recipes.md lists them"
     kept=$(runnable "$name")
-    [[ $kept == "$name" ]] || left_out+=" $name"
+    [[ $kept ]] || left_out+=" $name,"
+    [[ -z $kept || $kept == "$name" ]] || left_out+=" part of $name,"
     [[ $kept && $planned != *",$kept,"* ]] || continue
     plan_system "$kept"
     planned+=$kept, scores+=("$exp/scores/$kept.txt")
   done
-  [[ -z $left_out ]] || notes+=("--note=Left out for lack of audio, text or --embeddings:$left_out")
+  [[ -z $left_out ]] || notes+=("--note=Left out for lack of audio, text or --embeddings:${left_out%,}.")
   [[ -z $left_out ]] || printf '%s\n' "${notes[0]#--note=}" >&2
   [[ -z $swaps ]] || notes+=("--note=Fusions take${swaps%,}.")
   ((${#scores[@]})) || fail "none of the systems can run on $task"

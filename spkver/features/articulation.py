@@ -31,7 +31,7 @@ FILTER_BANK = FilterBank(frame_length=25, num_filters=24, low_freq=100, high_fre
 CONTEXT = np.array([-16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 12, 16])
 SPEECH_RANGE_DB = 30
 LOWEST_INPUT = -4  # digital silence would lie far outside anything seen in training
-SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
+SMOOTHING = ([1, 2, 3, 4, 5, 4, 3, 2, 1], [1, 2, 3, 2, 1])  # over frames, for the places and the degrees
 BATCH_FRAMES = 1024
 
 
@@ -55,7 +55,9 @@ def activations(network: Network, energies: Floats) -> Floats:
     outputs = np.empty((len(energies), GROUPS[-1].stop), np.float32)
     for block in blocks(len(energies), BATCH_FRAMES):
         outputs[block] = network(_windows(energies, np.arange(block.start, block.stop)))
-    return scipy.ndimage.convolve1d(outputs, SMOOTHING, axis=0, mode="nearest") if len(outputs) else outputs
+    for group, weights in zip(GROUPS, SMOOTHING, strict=True):
+        outputs[:, group] = scipy.ndimage.convolve1d(outputs[:, group], weights, axis=0, mode="nearest") / sum(weights)
+    return outputs
 
 
 def classes(outputs: Floats) -> Ints:

@@ -9,7 +9,7 @@ from spkver.arrays import Bools, Floats, Ints
 from spkver.evaluation.metrics import softplus
 
 NEWTON_STEPS = 50
-RIDGE = 1e-4
+RIDGE = 3e-3
 SPEAKER_FOLDS = 5
 
 
@@ -20,7 +20,7 @@ def train_fusion(scores: Floats, labels: Bools, prior: float) -> Floats:
     targets, nontargets = np.count_nonzero(labels), np.count_nonzero(~labels)
     importance = np.where(labels, prior / targets, (1 - prior) / nontargets)
     log_odds = np.log(prior / (1 - prior))
-    # The ridge keeps the weights finite where the two kinds of trial do not overlap.
+    # Good systems make few errors to learn from. The ridge keeps those few from deciding the weights.
     ridge = np.diag([RIDGE] * scores.shape[1] + [1e-12])
 
     def loss(weights: Floats) -> float:

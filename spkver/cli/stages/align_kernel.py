@@ -36,7 +36,7 @@ ITEMS_REPORTED = 1000
 
 @stage
 @click.option("--mix", type=Number(0, 1), default=0.3, help="l, the share of the aligned kernel.")
-@click.option("--ridge", type=Number(min=0), default=1.0, help="c, added to the diagonal of XX'.")
+@click.option("--ridge", type=Number(min=0), default=0.1, help="c, added to the diagonal of XX'.")
 @click.option("--pca", type=click.IntRange(1, LARGEST_EXACT_DIM), help="Align in so many principal directions.")
 @click.option("--target", type=click.Choice(["eq7", "eq6"]), default="eq7", help="-1/(Q-1) or -1 between speakers.")
 @click.option(

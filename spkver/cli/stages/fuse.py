@@ -16,22 +16,20 @@ import numpy as np
 
 from spkver.arrays import Bools
 from spkver.cli.params import TASK_FOLDER, InFile, Number, OutFile
-from spkver.cli.stage import log, stage, switch
+from spkver.cli.stage import log, stage
 from spkver.io.task import Task
 from spkver.scoring.fusion import folds_by_speaker, folds_by_split, train_fusion
 
 
 @stage
 @click.option("--prior", type=Number(0, 1, True, True), default=0.5, help="The target prior at which the fit is best.")
-@switch("equal-weights", False, "Train only a scale and an offset for the mean of normalised scores.")
 @click.argument("task_dir", type=TASK_FOLDER)
 @click.argument("scores", type=InFile(), nargs=-1, required=True)
 @click.argument("fused", type=OutFile())
-def command(prior: float, equal_weights: bool, task_dir: Path, scores: tuple[Path, ...], fused: Path) -> str:
+def command(prior: float, task_dir: Path, scores: tuple[Path, ...], fused: Path) -> str:
     task = Task(task_dir)
     inputs = np.column_stack([task.read_scores(path) for path in scores])
     result = inputs.mean(axis=1)
-    inputs = result[:, None].copy() if equal_weights else inputs
     folds = [(training & task.labelled, scored) for training, scored in _folds(task) if scored.any()]
     if all(len(np.unique(task.labels[training])) == 2 for training, _ in folds):
         for training, scored in folds:
