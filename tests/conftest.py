@@ -1,7 +1,11 @@
+import shutil
+
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from spkver.cli.main import spkver as spkver_group
+from tests.support import run
 
 
 @pytest.fixture
@@ -20,3 +24,33 @@ def spkver(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    run("spkver", "prepare", "synthetic", "--speakers", 16, folder)
+    return folder
+
+
+@pytest.fixture
+def task(corpus, tmp_path):
+    """A one-conversation task of the test's own, to edit."""
+    return shutil.copytree(corpus / "one_conversation", tmp_path / "task")
+
+
+@pytest.fixture(scope="session")
+def acoustic(corpus, tmp_path_factory):
+    """A folder with feats.ark, vad.ark, ubm.mdl and top.ark for the one-conversation task."""
+    folder, task = tmp_path_factory.mktemp("acoustic"), corpus / "one_conversation"
+    run("spkver", "extract-mfcc", "--vad", "ark:vad.ark", task / "data", "ark:feats.ark", cwd=folder)
+    run(
+        "spkver", "train-ubm", "--components=32", "--items", task / "background", "ark:feats.ark", "ubm.mdl", cwd=folder
+    )
+    run("spkver", "select-components", "ubm.mdl", "ark:feats.ark", "ark:top.ark", cwd=folder)
+    return folder

@@ -28,6 +28,7 @@ def ngram_options(min_count: int) -> Callable[[Callable[..., Any]], Any]:
             items_option,
             background_option,
             click.option("--max-size", type=COUNT, help="Keep at most so many n-grams, the commonest."),
+            click.option("--min-size", type=click.IntRange(min=0), default=0, help="Keep at least so many n-grams."),
             click.option("--weighting", type=click.Choice(list(WEIGHTINGS)), default="count"),
             click.option(
                 "--min-count", type=COUNT, default=min_count, help="Keep n-grams that the background has so often."
@@ -48,6 +49,7 @@ class NgramVectors:
     order: Sequence[int]
     min_count: int
     weighting: str
+    min_size: int
     max_size: int | None
     background: Path
 
@@ -55,7 +57,7 @@ class NgramVectors:
         self.order = sorted(set(self.order)) or [1]
         items = read_ids(self.background)
         bags = (count_ngrams(self.symbols_of(item), self.order) for item in progress(items, len(items)))
-        self.vocabulary = Vocabulary(bags, self.min_count, self.max_size)
+        self.vocabulary = Vocabulary(bags, self.min_count, self.min_size, self.max_size)
         if not len(self.vocabulary):
             raise InputError(
                 f"{self.background}: no n-gram occurs {self.min_count} times in these items; lower --min-count"

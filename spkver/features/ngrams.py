@@ -46,17 +46,20 @@ def _merged(bags: Sequence[Bag]) -> Bag:
 
 
 class Vocabulary:
-    """The n-grams that the background has at least `min_count` times or, if there are more, the `most` commonest."""
+    """The n-grams that the background has at least `min_count` times.
 
-    def __init__(self, background: Iterable[Bag], min_count: int, most: int | None = None) -> None:
+    If those are under `fewest` or over `most`, it holds that many of the commonest instead.
+    """
+
+    def __init__(self, background: Iterable[Bag], min_count: int, fewest: int = 0, most: int | None = None) -> None:
         bags, waiting = [], 0
         for bag in background:
             bags.append(bag)
             if (waiting := waiting + len(bag.codes)) > max(MERGE_AT, len(bags[0].codes)):
                 bags, waiting = [_merged(bags)], 0
         codes, counts = _merged(bags)
-        frequent = np.flatnonzero(counts >= min_count)
-        kept = np.sort(frequent[np.argsort(-counts[frequent], kind="stable")[:most]])
+        size = max(int((counts >= min_count).sum()), fewest)
+        kept = np.sort(np.argsort(-counts, kind="stable")[:size][:most])
         self.codes, self.counts = codes[kept], counts[kept]
 
     def __len__(self) -> int:

@@ -19,7 +19,7 @@ from spkver.io.outputs import output_file
 FORMAT_VERSION = 1
 HEADER = "header.json"
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, NotImplementedError, RuntimeError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
 
 
 def write_model(
@@ -45,6 +45,7 @@ class Model:
 
     def __init__(self, path: Path, *kinds: str) -> None:
         self.path = path
+        path.open("rb").close()  # a missing or refused file is not a damaged one
         try:
             self._bundle = zipfile.ZipFile(path)
             header = json.loads(self._bundle.read(HEADER))

@@ -111,6 +111,8 @@ def _checked_size(shape: tuple[int, ...], element_bytes: int) -> int:
 def _read_compressed(stream: IO[bytes], token: bytes) -> Floats:
     lowest, span, rows, columns = struct.unpack("<ffii", _read_exactly(stream, 16))
     cells = _checked_size((rows, columns), 4) // 4
+    if not cells and stream.seekable() and (after := stream.read(4)) != bytes(4):
+        stream.seek(-len(after), 1)  # Kaldi writes four zero bytes too many after an empty matrix
     if not np.isfinite([lowest, span]).all():
         raise InputError("the range of a compressed matrix is not finite")
 

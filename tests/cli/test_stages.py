@@ -1,0 +1,60 @@
+import ast
+import sys
+
+import numpy as np
+import pytest
+
+from spkver.parts import Part
+from spkver.threads import ALLOCATION_VARIABLES, thread_count
+from tests.support import ROOT, read_all, run, write
+
+
+def test_config_files_lose_to_the_command_line_and_name_their_errors(spkver, task):
+    write("one", (task / "background").read_text().split()[0])
+    write("mfcc.conf", "--num_ceps=10 # fewer\n--use-c0=true\n--delta-order=2\n--items=one\n")
+    spkver("extract-mfcc", "--delta-order=0", "--config=mfcc.conf", task / "data", "ark:f.ark")
+    assert [matrix.shape[1] for matrix in read_all("ark:f.ark").values()] == [11]
+    assert "num_ceps=10" in spkver("show", "f.ark").stdout
+    for line, message in (
+        ("--dither=1", "has no option --dither"),
+        ("--low-freq=nan", "not a finite"),
+        ("num-ceps 3", "expected --name=value"),
+    ):
+        result = spkver(
+            "extract-mfcc", "--config", write("bad.conf", f"\n{line}\n"), task / "data", "ark:f.ark", fails=message
+        )
+        assert "bad.conf:2" in result.stderr
+
+
+def test_parts_are_consecutive_whole_and_balanced(rng):
+    for total in (1, 2, 7, 300):
+        sizes = rng.integers(0, 100, 200)
+        shares = [Part(number, total).of(range(200), sizes) for number in range(1, total + 1)]
+        assert [item for share in shares for item in share] == list(range(200))
+        assert np.abs([sizes[share].sum() - sizes.sum() / total for share in shares]).max() <= 100
+
+
+@pytest.mark.parametrize("variable", ALLOCATION_VARIABLES)
+def test_threads_follow_the_allocation(variable, monkeypatch):
+    monkeypatch.setenv(variable, "1")
+    assert thread_count() == 1
+
+
+def test_help_and_eer_import_nothing_heavy(tmp_path):
+    write(tmp_path / "scores", "m a 1\nm b 0\n")
+    for words in (["--help"], ["eer", "scores", "scores"]):
+        imports = run(sys.executable, "-X", "importtime", "-m", "spkver", *words, cwd=tmp_path).stderr
+        assert not any(name in imports for name in ("scipy", "numba", "matplotlib", "soundfile"))
+
+
+def test_imports_point_one_way():
+    numerical = ("features", "gmm", "kernels", "scoring", "evaluation")
+    barred = dict.fromkeys(numerical, ("cli", "io", "jobs", "corpora")) | dict.fromkeys(
+        ("io", "jobs", "corpora"), ("cli",)
+    )
+    for package, others in barred.items():
+        for path in (ROOT / "spkver" / package).glob("*.py"):
+            modules = [
+                node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
+            ]
+            assert not [name for name in modules if name.startswith(tuple(f"spkver.{other}" for other in others))], path

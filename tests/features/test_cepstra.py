@@ -1,0 +1,68 @@
+import kaldi_native_fbank as kaldi
+import numpy as np
+import pytest
+from scipy import stats
+
+from spkver.features.augmentation import variants
+from spkver.features.cepstra import FrontEnd, deltas
+from spkver.features.speech import detect_speech, own_turns
+from tests.support import buzz
+
+
+@pytest.fixture
+def sound(rng):
+    return ((buzz(2) + rng.normal(0, 20, 16000)) / 32768).astype(np.float32)
+
+
+@pytest.mark.parametrize("front_end", [FrontEnd(), FrontEnd(frame_length=25, low_freq=20, high_freq=3900, use_c0=True)])
+def test_cepstra_are_kaldis(front_end, sound):
+    options = kaldi.MfccOptions()
+    frame, mel = options.frame_opts, options.mel_opts
+    frame.samp_freq, frame.frame_length_ms, frame.dither, frame.window_type = 8000, front_end.frame_length, 0, "hamming"
+    mel.num_bins, mel.low_freq, mel.high_freq = 24, front_end.low_freq, front_end.high_freq
+    options.num_ceps, options.use_energy = 17, False
+    oracle = kaldi.OnlineMfcc(options)
+    oracle.accept_waveform(8000, (sound * 32768).tolist())
+    expected = np.array([oracle.get_frame(index) for index in range(oracle.num_frames_ready)])
+    np.testing.assert_allclose(
+        front_end.cepstra(front_end.frames(sound)), expected[:, 1 - front_end.use_c0 :], atol=2e-3
+    )
+
+
+def test_deltas_are_regression_slopes(rng):
+    values = rng.normal(size=(9, 2))
+    padded = np.pad(values, ((2, 2), (0, 0)), "edge")
+    np.testing.assert_allclose(deltas(values), [np.polyfit(np.arange(5), padded[t : t + 5], 1)[0] for t in range(9)])
+
+
+def test_the_default_is_32_mean_free_dimensions_whatever_the_gain(sound):
+    (features, kept), (quieter, _) = FrontEnd()(sound), FrontEnd()(sound / 8)
+    assert features.shape == (kept.sum(), 32)
+    assert 0.4 < kept.mean() < 0.6
+    np.testing.assert_allclose(features.mean(axis=0), 0, atol=1e-4)
+    np.testing.assert_allclose(quieter, features, atol=1e-3)
+
+
+def test_warping_gives_normal_ranks(sound):
+    plain, warped = FrontEnd()(sound)[0], FrontEnd(normalize="warp")(sound)[0]
+    np.testing.assert_allclose(warped, stats.norm.ppf((stats.rankdata(plain, axis=0) - 0.5) / len(plain)), atol=1e-5)
+
+
+def test_steady_noise_is_not_speech(sound, rng):
+    frames = FrontEnd().frames(sound + rng.normal(0, 0.02, len(sound)).astype(np.float32))
+    assert detect_speech(frames, 30).mean() < 0.6
+
+
+def test_an_echo_is_not_a_turn():
+    speech, quiet = buzz(2) / 32768, np.zeros(16000)
+    near, far = np.concatenate([speech, quiet]), np.concatenate([quiet, speech])
+    turns = own_turns(near + 0.2 * np.roll(far, 200), far + 0.2 * np.roll(near, 200), 8000)
+    assert turns[0] < 0.1
+    assert 1.5 < turns[-1] < 2.1
+
+
+def test_variants_are_seeded_and_speed_changes_the_length(sound):
+    first, again, other = (dict(variants("a", sound, 8000, 1, [0.8], seed)) for seed in (0, 0, 1))
+    assert {key: len(samples) for key, samples in first.items()} == {"a#copy1": 16000, "a#speed0.8": 20000}
+    np.testing.assert_array_equal(first["a#copy1"], again["a#copy1"])
+    assert not np.allclose(first["a#copy1"], other["a#copy1"])

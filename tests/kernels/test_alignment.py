@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from spkver.arrays import dense
+from spkver.io.archives import write_archive
+from spkver.io.vectors import VectorArchive, row_records
+from spkver.kernels.alignment import Labelled, aligned_mapping
+from tests.support import write
+
+SPEAKERS = np.repeat(list("abcdefghijkl"), 5)
+LABELLED = 40
+
+
+@pytest.fixture
+def rows(rng):
+    return 1 + np.repeat(rng.normal(size=(12, 6)), 5, axis=0) + rng.normal(size=(60, 6))
+
+
+def target_matrix(balanced, size):
+    target = np.zeros((size, size))
+    target[:LABELLED, :LABELLED] = np.where(
+        SPEAKERS[:LABELLED, None] == SPEAKERS[:LABELLED], 1, -1 / 7 if balanced else -1
+    )
+    return target
+
+
+def nine_steps(x, target, ridge):
+    """Section 3.4 as printed, with items as columns, keeping the directions of positive weight."""
+    projection, kernel, found = np.eye(len(target)), 0, []
+    for _ in x:
+        values, vectors = np.linalg.eig(
+            np.linalg.inv(ridge * np.eye(len(x)) + x @ x.T) @ x @ projection @ target @ projection @ x.T
+        )
+        if values.real.max() < 1e-6:
+            break
+        v = x.T @ vectors[:, values.real.argmax()].real
+        found.append(v := v / np.linalg.norm(v))
+        kernel = kernel + (v @ target @ v) * np.outer(v, v)
+        projection = np.eye(len(target)) - np.array(found).T @ np.array(found)
+    return kernel
+
+
+@pytest.mark.parametrize("balanced", [True, False])
+@pytest.mark.parametrize("items", [LABELLED, 60])
+def test_one_eigenproblem_equals_the_papers_loop(balanced, items, rows):
+    x, target, labelled = (
+        rows[:items],
+        target_matrix(balanced, items),
+        Labelled.of(rows[:LABELLED], SPEAKERS[:LABELLED], balanced),
+    )
+    aligned = x @ aligned_mapping(labelled, x.T @ x, 1e-7, spectrum_only=False)
+    np.testing.assert_allclose(aligned @ aligned.T, nine_steps(x.T, target, 1e-7), atol=1e-6)
+
+
+def test_spectrum_optimisation_and_the_alignment_are_the_papers(rows):
+    x, target, labelled = (
+        rows[:LABELLED],
+        target_matrix(True, LABELLED),
+        Labelled.of(rows[:LABELLED], SPEAKERS[:LABELLED], True),
+    )
+    expected = sum((v @ target @ v) * np.outer(v, v) for v in np.linalg.eigh(x @ x.T)[1].T[-6:])
+    mapping = aligned_mapping(labelled, x.T @ x, 0, spectrum_only=True)
+    np.testing.assert_allclose(x @ mapping @ mapping.T @ x.T, expected, atol=1e-9)
+    for kernel, ours in ((x @ x.T, labelled.alignment()), (expected, labelled.alignment(mapping))):
+        assert ours == pytest.approx((kernel * target).sum() / np.linalg.norm(kernel) / np.linalg.norm(target))
+
+
+@pytest.mark.parametrize("as_stored", [np.asarray, sparse.csr_array])
+def test_the_stage_writes_equation_22(as_stored, spkver, rows):
+    keys = [f"item{number:02d}" for number in range(60)]
+    write_archive("ark:in.ark", row_records(keys, as_stored(rows)))
+    write("utt2spk", "".join(f"{key} {speaker}\n" for key, speaker in zip(keys, SPEAKERS, strict=True)))
+    lists = ["--background", write("background", "\n".join(keys[:LABELLED])), "--utt2spk=utt2spk", "--ridge=1e-7"]
+    log = spkver(
+        "align-kernel", *lists, "--unlabelled", "--pca=6", "--figure=f.svg", "ark:in.ark", "ark:out.ark"
+    ).stderr
+    assert "keep 100.0% of the energy" in log
+    outside, written = np.arange(60) >= LABELLED, VectorArchive("ark:out.ark").rows(keys)
+    expected = 0.7 * rows @ rows.T + 0.3 * nine_steps(rows.T, target_matrix(True, 60), 1e-7) * np.outer(
+        outside, outside
+    )
+    assert sparse.issparse(written) == (as_stored is sparse.csr_array)
+    np.testing.assert_allclose(dense(written @ written.T), expected, atol=1e-4)
+
+    def last_vector(stored):
+        write_archive("ark:in.ark", row_records(keys, as_stored(stored)))
+        spkver("align-kernel", *lists, "--pca=4", "ark:in.ark", "ark:out.ark")
+        return dense(VectorArchive("ark:out.ark").rows(keys[-1:]))
+
+    np.testing.assert_array_equal(last_vector(rows), last_vector(rows * np.where(np.arange(60) == 50, 9, 1)[:, None]))

@@ -1,0 +1,73 @@
+"""What several test modules use."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from spkver.gmm.model import Gmm
+from spkver.io.archives import Archive
+
+ROOT = Path(__file__).parent.parent
+ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+SMALL = ("--train-ubm.components=16", "--ubm-passes=1")
+
+needs_kaldi = pytest.mark.skipif(not shutil.which("copy-feats"), reason="Kaldi's programs are not on the PATH")
+
+
+def run(*words, cwd=None, fails=None, env=ENVIRONMENT, **options):
+    """A whole process. With `fails`, it must end in a clean error that holds that text."""
+    result = subprocess.run(list(map(str, words)), cwd=cwd, env=env, capture_output=True, text=True, **options)
+    assert "Traceback" not in result.stderr, result.stderr
+    assert (result.returncode != 0) == (fails is not None), result.stderr
+    assert (fails or "") in result.stderr
+    return result
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return Path(path)
+
+
+def read_all(spec):
+    archive = Archive(spec)
+    return {key: archive[key] for key in archive.keys}
+
+
+def score_table(path):
+    return {(model, item): float(score) for model, item, score in map(str.split, Path(path).read_text().splitlines())}
+
+
+def assert_same_scores(first, second, tolerance):
+    first, second = score_table(first), score_table(second)
+    assert list(first) == list(second)
+    np.testing.assert_allclose(list(first.values()), list(second.values()), atol=tolerance)
+
+
+def random_gmm(rng, size=70, dim=6):
+    return Gmm(rng.dirichlet(np.full(size, 5)), rng.normal(3, 1, (size, dim)), rng.uniform(0.5, 2, (size, dim)))
+
+
+def literal_log_joint(gmm, frames, shifts=0):
+    """log w_i p_i(x), straight from the formula."""
+    squares = (frames[:, None].astype(float) - gmm.means - shifts) ** 2 / gmm.variances
+    return np.log(gmm.weights) - 0.5 * (squares + np.log(2 * np.pi * gmm.variances)).sum(axis=2)
+
+
+def damaged(data, rng):
+    """The bytes cut short, or with a few changed, removed or inserted."""
+    place, noise = rng.integers(len(data)), rng.bytes(rng.integers(1, 5))
+    tails = [b"", noise + data[place + len(noise) :], data[place + len(noise) :], noise + data[place:]]
+    return data[:place] + tails[rng.integers(4)]
+
+
+def buzz(seconds, rate=8000, pitch=140.0):
+    """Harmonics that swell and fade, as 16-bit values."""
+    times = np.arange(round(seconds * rate)) / rate
+    harmonics = sum(np.sin(2 * np.pi * pitch * number * times) / number for number in range(1, 20))
+    return (6000 * harmonics * np.maximum(np.sin(2 * np.pi * 1.5 * times), 0.002)).astype(np.int16)
