@@ -16,7 +16,8 @@ read_arguments() {
   while (($#)); do
     case $1 in
       -h | --help) sed -n '1d; /^[^#]/q; /^# shellcheck/d; s/^# \{0,1\}//p' "$0" && cat "$root/recipes/lib/options.txt" && exit ;;
-      --dry-run | --*=*) options+=("$1") ;;
+      --dry-run) options+=(--dry-run=true) ;;
+      --*=*) options+=("$1") ;;
       --*) (($# > 1)) || fail "$1 needs a value"; options+=("$1=$2") && shift ;;
       /*) folders+=("$1") ;;
       ?*) folders+=("$PWD/${1#./}") ;;

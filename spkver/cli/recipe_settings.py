@@ -42,10 +42,10 @@ class RecipeSettings:
     def get(self, name: str, kind: click.ParamType[Any] = click.STRING) -> Any:
         """None if the setting is empty."""
         _, value, where = self._own[name]
-        if value is None and kind is not click.BOOL:
+        if value is None:
             raise InputError(f"{where}: --{name} needs a value")
         try:
-            return kind.convert("true" if value is None else value, None, None) if value != "" else None
+            return kind.convert(value, None, None) if value != "" else None
         except click.BadParameter as error:
             raise InputError(f"{where}: --{name}: {error.message}") from None
 

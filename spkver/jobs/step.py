@@ -73,7 +73,7 @@ class Batch:
     in_place: bool  # a single local job needs no join
 
     def part_file(self, number: int, output: int) -> Path:
-        return self.folder / f"{number}.output{output}"
+        return self.folder / f"{number}.{output}.{self.step.outputs[output].files[0].name}"
 
     @property
     def jobs(self) -> list[Job]:
