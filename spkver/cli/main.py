@@ -1,5 +1,7 @@
 """The `spkver` command, which finds a stage by name and imports only that one."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -57,4 +59,7 @@ def main() -> None:
     bytes(31 << 20)
     # Leaving by an exception removes unfinished outputs.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # Collecting garbage among the libraries' objects, as they load and again at the exit, takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     spkver(prog_name="spkver")

@@ -16,13 +16,14 @@ class Opponents:
 
     def __init__(self, background_keys: Sequence[str], utt2spk: Path | None) -> None:
         self._speakers = read_utt2spk(utt2spk) if utt2spk else {}
-        self._owners = np.array(self._owners_of([item_of(key) for key in background_keys]))
+        names, self._owners = np.unique([self._owner(item_of(key)) for key in background_keys], return_inverse=True)
+        self._numbers = {name: number for number, name in enumerate(names.tolist())}
 
-    def _owners_of(self, items: Sequence[str]) -> list[str]:
-        return [self._speakers.get(item, item) for item in items]
+    def _owner(self, item: str) -> str:
+        return self._speakers.get(item, item)
 
     def of(self, model: str, items: Sequence[str]) -> Bools:
-        usable = ~np.isin(self._owners, self._owners_of(items))
+        usable = ~np.isin(self._owners, [self._numbers.get(self._owner(item), -1) for item in items])
         if not usable.any():
             raise InputError(f"model '{model}': the background has no other speaker to train against")
         return usable

@@ -1,4 +1,4 @@
-"""LibriSpeech as OpenSLR ships it: SUBSET/SPEAKER/CHAPTER/SPEAKER-CHAPTER-NNNN.flac, with a transcript in each chapter."""
+"""LibriSpeech as OpenSLR ships it: SUBSET/SPEAKER/CHAPTER/SPEAKER-CHAPTER-NNNN.flac, with transcripts."""
 
 import re
 from collections.abc import Iterator

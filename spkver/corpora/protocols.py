@@ -49,7 +49,7 @@ def choose_evaluation(
     chosen = order[: len(everyone) // 2]
     if len(chosen) < 2:
         raise InputError(
-            f"{len(candidates)} of {len(everyone)} speakers have enough speech in different sessions for a model and a test; "
+            f"{len(candidates)} of {len(everyone)} speakers have the sessions for a model and a test; "
             "a task needs 2 such speakers, and 2 more for the background"
         )
     return deal(chosen, sexes, 2 if len(chosen) >= 8 else 1, rng)

@@ -43,7 +43,8 @@ class TaskDraft:
         models, trials = (
             sum(len(getattr(split, name)) for split in self.splits.values()) for name in ("enroll", "trials")
         )
-        return f"{len(speakers)} items of {len(set(speakers.values()))} speakers, {len(self.splits)} split(s), {models} models, {trials} trials"
+        data = f"{len(speakers)} items of {len(set(speakers.values()))} speakers"
+        return f"{data}, {len(self.splits)} split(s), {models} models, {trials} trials"
 
     def _files(self) -> Iterator[tuple[str, list[str]]]:
         labels = {True: " target", False: " nontarget", None: ""}

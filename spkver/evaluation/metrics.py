@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spkver.arrays import Bools, Floats
+from spkver.arrays import Bools, Floats, blocks
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,12 @@ def actual_dcf(ratios: Floats, labels: Bools, costs: Costs) -> float:
 
 def cllr(ratios: Floats, labels: Bools) -> float:
     """In bits, for scores that are natural log-likelihood ratios."""
-    return float(softplus(-ratios[labels]).mean() + softplus(ratios[~labels]).mean()) / (2 * float(np.log(2)))
+    nats = 0.0
+    for wrong_way in (-ratios[labels], ratios[~labels]):
+        nats += sum(float(softplus(wrong_way[block]).sum()) for block in blocks(len(wrong_way), 1 << 15)) / len(
+            wrong_way
+        )
+    return nats / (2 * float(np.log(2)))
 
 
 def softplus(values: Floats) -> Floats:

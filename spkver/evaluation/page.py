@@ -54,7 +54,8 @@ class Page:
         )
         return "\n".join(
             [
-                f'<!doctype html>\n<html lang="en"><head>{head}<title>{self._title}</title><style>{STYLE}</style></head>',
+                '<!doctype html>\n<html lang="en">',
+                f"<head>{head}<title>{self._title}</title><style>{STYLE}</style></head>",
                 f"<body><h1>{self._title}</h1><nav>{' '.join(self._links)}</nav>",
                 *self._body,
                 "</body></html>",

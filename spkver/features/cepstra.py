@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spkver.arrays import Floats, blocks
+from spkver.arrays import Floats, Ints, blocks
 from spkver.errors import InputError
 from spkver.features.normalization import warp_to_normal
 from spkver.features.speech import detect_speech
@@ -79,12 +79,13 @@ class FilterBank:
             return np.zeros((0, self.width), np.float32)
         return sliding_window_view(samples, self.width)[:: self.shift]
 
-    def log_energies(self, frames: Floats) -> Floats:
-        """(frames, filters)"""
+    def log_energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
+        """(frames, filters), for all frames or the given `rows`."""
+        rows = np.arange(len(frames)) if rows is None else rows
         transform, filters = self._matrices
-        energies = np.empty((len(frames), self.num_filters), np.float32)
-        for block in blocks(len(frames), BLOCK_FRAMES):
-            spectra = np.ascontiguousarray(frames[block], np.float32) @ transform
+        energies = np.empty((len(rows), self.num_filters), np.float32)
+        for block in blocks(len(rows), BLOCK_FRAMES):
+            spectra = frames[rows[block]].astype(np.float32, copy=False) @ transform
             np.matmul(np.square(spectra, out=spectra), filters, out=energies[block])
         return np.log(np.maximum(energies, ENERGY_FLOOR, out=energies), out=energies)
 
@@ -117,8 +118,8 @@ class FrontEnd(FilterBank):
         scaled: Floats = cosines * np.sqrt(np.where(orders, 2, 1) / self.num_filters) * lifter
         return scaled.astype(np.float32)
 
-    def cepstra(self, frames: Floats) -> Floats:
-        return self.log_energies(frames) @ self._cosines
+    def cepstra(self, frames: Floats, rows: Ints | None = None) -> Floats:
+        return self.log_energies(frames, rows) @ self._cosines
 
     def __call__(self, samples: Floats) -> tuple[Floats, Floats]:
         """(speech frames, dim) features, and for every frame of the item 1 if it was kept, else 0."""
@@ -126,10 +127,13 @@ class FrontEnd(FilterBank):
         speech = detect_speech(frames, self.speech_range)
         if not speech.any():
             return np.zeros((0, self.dim), np.float32), speech.astype(np.float32)
-        orders = [self.cepstra(frames)]
+        # Deltas reach into the silence beside speech, and the rest of it is never transformed.
+        reach = DELTA_REACH * self.delta_order
+        needed = np.flatnonzero(np.convolve(speech, np.ones(2 * reach + 1))[reach : reach + len(speech)])
+        orders = [self.cepstra(frames, needed)]
         for _ in range(self.delta_order):
             orders.append(deltas(orders[-1]))
-        features = np.hstack([order.compress(speech, axis=0) for order in orders])
+        features = np.hstack([order.compress(speech[needed], axis=0) for order in orders])
         if self.normalize == "warp":
             features = warp_to_normal(features)
         elif self.normalize != "none":

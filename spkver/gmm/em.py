@@ -8,7 +8,7 @@ import numpy as np
 from spkver.arrays import Floats, blocks
 from spkver.compiled import compiled
 from spkver.gmm.model import LANES, Gmm
-from spkver.gmm.simd import best_lane, exp_nonpositive, fill_lane_maxima
+from spkver.gmm.simd import exp_nonpositive, fill_lane_maxima, peak_of
 from spkver.threads import ordered_map
 
 TASK_FRAMES = 8192  # float32 sums cover at most this many frames before they join the float64 totals
@@ -18,7 +18,7 @@ SPLIT_DISTANCE = 0.5
 
 @dataclass(frozen=True)
 class Statistics:
-    """Posterior-weighted sums of `Gmm.powers`. Those of different frames, under one model, add up."""
+    """Posterior-weighted sums of the frames' powers. Those of different frames, under one model, add up."""
 
     sums: Floats  # (components, 2 dim + 1)
     log_likelihood: float
@@ -43,30 +43,29 @@ def accumulate(gmm: Gmm, matrices: Iterable[Floats]) -> Statistics:
 
 
 def _task_statistics(gmm: Gmm, frames: Floats) -> Statistics:
-    powers = gmm.powers(frames)
-    sums, block_sums = np.zeros_like(gmm.coefficients), np.empty_like(gmm.coefficients)
-    buffer = np.empty((2 * gmm.block_frames, sums.shape[1]), np.float32)
+    sums, counts = np.zeros((2 * gmm.dim, gmm.padded_size), np.float32), np.zeros(gmm.padded_size, np.float32)
     log_likelihood = 0.0
-    for block in blocks(len(frames), len(buffer)):
-        likelihoods = np.matmul(powers[block], gmm.coefficients, out=buffer[: block.stop - block.start])
-        log_likelihood += _exponentiate(likelihoods, powers[block])
-        sums += np.matmul(powers[block].T, likelihoods, out=block_sums)
-    return Statistics(sums.T[: gmm.size], log_likelihood)
+    for _, powers, grids in gmm.log_likelihoods(frames):
+        scales = np.empty((len(grids), 1), np.float32)
+        log_likelihood += _exponentiate(grids, scales, counts)
+        sums += (powers[:, :-1] * scales).T @ grids.reshape(len(grids), -1)
+    return Statistics(np.vstack([sums, counts]).T[: gmm.size], log_likelihood)
 
 
 @compiled
-def _exponentiate(likelihoods: Floats, powers: Floats) -> float:
-    """Turn log-likelihoods into unnormalised posteriors, and divide the much shorter `powers` by their sum instead."""
-    grids, maxima = likelihoods.reshape(len(likelihoods), -1, LANES), np.empty(LANES, np.float32)
+def _exponentiate(grids: Floats, scales: Floats, counts: Floats) -> float:
+    """Turn log-likelihoods into values that `scales` makes posteriors, and add those to `counts`."""
+    values, maxima = grids.reshape(len(grids), -1), np.empty((len(grids), LANES), np.float32)
     log_likelihood = 0.0
-    for frame in range(len(likelihoods)):
+    for frame in range(len(grids)):
         fill_lane_maxima(grids, frame, maxima)
-        peak, total = maxima[best_lane(maxima)], np.float32(0)
-        for component in range(likelihoods.shape[1]):
-            likelihoods[frame, component] = posterior = exp_nonpositive(likelihoods[frame, component] - peak)
-            total += posterior
-        for column in range(powers.shape[1]):
-            powers[frame, column] /= total
+        peak, total = peak_of(maxima, frame), np.float32(0)
+        for component in range(len(counts)):
+            values[frame, component] = value = exp_nonpositive(values[frame, component] - peak)
+            total += value
+        scales[frame, 0] = scale = np.float32(1) / total
+        for component in range(len(counts)):
+            counts[component] += scale * values[frame, component]
         log_likelihood += float(peak) + np.log(float(total))
     return log_likelihood
 

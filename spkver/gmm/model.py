@@ -1,15 +1,16 @@
 """The diagonal Gaussian mixture."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from spkver.arrays import Floats
+from spkver.arrays import Floats, blocks
 
 LANES = 64  # components are padded to a multiple of this, so that the compiled loops have no remainders
 IMPOSSIBLE = -1e30  # the log-likelihood of a padding component
-BLOCK_CELLS = 1 << 17  # frames x components at a time: half a megabyte stays in the cache
+BLOCK_CELLS = 1 << 18  # frames x components at a time: a megabyte stays in the cache
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Gmm:
     @property
     def size(self) -> int:
         return len(self.weights)
+
+    @property
+    def padded_size(self) -> int:
+        return -(-self.size // LANES) * LANES
 
     @property
     def dim(self) -> int:
@@ -38,19 +43,25 @@ class Gmm:
         return constants
 
     @cached_property
-    def coefficients(self) -> Floats:
-        """(2 dim + 1, padded components), such that `powers(frames) @ coefficients` is log w_i p_i(x)."""
-        coefficients = np.zeros((2 * self.dim + 1, -(-self.size // LANES) * LANES), np.float32)
+    def _coefficients(self) -> Floats:
+        """(2 dim + 1, padded components), by which a frame's powers give log w_i p_i(x)."""
+        coefficients = np.zeros((2 * self.dim + 1, self.padded_size), np.float32)
         coefficients[-1] = IMPOSSIBLE
         linear, square = (self.means - self.center) / self.variances, -0.5 / self.variances
         coefficients[:, : self.size] = np.vstack([linear.T, square.T, self.constants(self.center)])
         return coefficients
 
-    @property
-    def block_frames(self) -> int:
-        return max(64, BLOCK_CELLS // int(self.coefficients.shape[1]))
+    def log_likelihoods(self, frames: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
+        """For one block of frames after another: its rows, its powers, and log w_i p_i(x) as (frames, rows, LANES).
 
-    def powers(self, frames: Floats) -> Floats:
-        """[x, x^2, 1] for each frame x, taken from the center."""
-        centered = (frames - self.center).astype(np.float32, copy=False)
-        return np.hstack([centered, np.square(centered), np.ones((len(frames), 1), np.float32)])
+        A frame's powers are [x, x^2, 1], with x taken from the center. The next block overwrites the likelihoods.
+        """
+        size = max(64, BLOCK_CELLS // self.padded_size)
+        buffer = np.empty((size, self.padded_size), np.float32)
+        for run in blocks(len(frames), 16 * size):
+            centered = (frames[run] - self.center).astype(np.float32, copy=False)
+            powers = np.hstack([centered, np.square(centered), np.ones((len(centered), 1), np.float32)])
+            for block in blocks(len(powers), size):
+                likelihoods = np.matmul(powers[block], self._coefficients, out=buffer[: block.stop - block.start])
+                rows = slice(run.start + block.start, run.start + block.stop)
+                yield rows, powers[block], likelihoods.reshape(len(likelihoods), -1, LANES)

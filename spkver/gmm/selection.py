@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from spkver.arrays import Floats, Ints, blocks
+from spkver.arrays import Floats, Ints
 from spkver.compiled import compiled
 from spkver.gmm.model import IMPOSSIBLE, LANES, Gmm
-from spkver.gmm.simd import best_lane, fill_lane_maxima
+from spkver.gmm.simd import fill_lane_maxima, lanes_from, peak_of
 
 
 class Selected(NamedTuple):
@@ -29,12 +30,8 @@ def select(gmm: Gmm, frames: Floats, top: int) -> Selected:
     top = min(top, gmm.size)
     components = np.empty((len(frames), top), np.int32)
     values = np.empty((len(frames), top), np.float32)
-    likelihoods = np.empty((gmm.block_frames, gmm.coefficients.shape[1]), np.float32)
-    for run in blocks(len(frames), 16 * gmm.block_frames):
-        powers = gmm.powers(frames[run])
-        for block in blocks(len(powers), gmm.block_frames):
-            scored = np.matmul(powers[block], gmm.coefficients, out=likelihoods[: block.stop - block.start])
-            _take_largest(scored.reshape(len(scored), -1, LANES), components[run][block], values[run][block])
+    for rows, _, grids in gmm.log_likelihoods(frames):
+        _take_largest(grids, components[rows], values[rows])
     values -= values[:, :1].copy()
     values -= np.log(np.exp(values) @ np.ones((top, 1), np.float32))
     return Selected(frames, components, values)
@@ -43,15 +40,19 @@ def select(gmm: Gmm, frames: Floats, top: int) -> Selected:
 @compiled
 def _take_largest(grids: Floats, components: Ints, values: Floats) -> None:
     """Each frame's values lie in a grid. With the maximum of each lane known, a pick searches only one lane."""
-    maxima = np.empty(LANES, np.float32)
+    maxima = np.empty((len(grids), LANES), np.float32)
     for frame in range(len(grids)):
         fill_lane_maxima(grids, frame, maxima)
-        for pick in range(components.shape[1]):
-            lane = np.uint32(best_lane(maxima))
-            best_row, best, runner_up = 0, np.float32(IMPOSSIBLE), np.float32(IMPOSSIBLE)
+    # A frame's picks wait for each other. With the frames inside, the processor works on several at once.
+    for pick in range(components.shape[1]):
+        for frame in range(len(grids)):
+            best = peak_of(maxima, frame)
+            lane = trailing_zeros(lanes_from(maxima, frame, best)) % np.uint64(LANES)  # in range even among NaNs
+            best_row, runner_up = 0, np.float32(IMPOSSIBLE)
             for row in range(grids.shape[1]):
-                value = grids[frame, row, lane]
-                best_row = row if value > best else best_row
-                best, runner_up = max(best, value), max(runner_up, min(best, value))
-            components[frame, pick], values[frame, pick] = best_row * LANES + lane, best
-            grids[frame, best_row, lane], maxima[lane] = IMPOSSIBLE, runner_up
+                best_row = row if grids[frame, row, lane] == best else best_row
+            grids[frame, best_row, lane] = IMPOSSIBLE
+            for row in range(grids.shape[1]):
+                runner_up = max(runner_up, grids[frame, row, lane])
+            components[frame, pick], values[frame, pick] = best_row * LANES + np.int64(lane), best
+            maxima[frame, lane] = runner_up

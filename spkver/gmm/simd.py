@@ -30,12 +30,12 @@ def exp_nonpositive(x: Any) -> Any:
 
 @compiled
 def fill_lane_maxima(grids: Floats, frame: int, maxima: Floats) -> None:
-    """maxima[:] = grids[frame].max(axis=0), for grids of shape (frames, rows, LANES)."""
-    for lane in range(len(maxima)):
-        maxima[lane] = IMPOSSIBLE
+    """maxima[frame] = grids[frame].max(axis=0), for grids of shape (frames, rows, LANES)."""
+    for lane in range(maxima.shape[1]):
+        maxima[frame, lane] = IMPOSSIBLE
     for row in range(grids.shape[1]):
-        for lane in range(len(maxima)):
-            maxima[lane] = max(maxima[lane], grids[frame, row, lane])
+        for lane in range(maxima.shape[1]):
+            maxima[frame, lane] = max(maxima[frame, lane], grids[frame, row, lane])
 
 
 def _load_row(context: Any, builder: Any, kind: Any, array: Any, row: Any, width: int) -> Any:
@@ -60,18 +60,25 @@ def _dot_rows(typing: Any, left: Any, left_row: Any, right: Any, right_row: Any,
     return numba.float32(left, numba.intp, right, numba.intp, axes), generate
 
 
-def _best_lane(typing: Any, maxima: Any) -> Any:
-    """maxima.argmax(), for LANES values."""
+def _lanes_from(typing: Any, rows: Any, row: Any, lowest: Any) -> Any:
+    """A bit for each of the LANES values in rows[row] that is at least `lowest`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = ir.IntType(LANES)
-        lanes = _load_row(context, builder, maxima, values[0], bits(0), LANES)
-        peak = builder.insert_element(lanes, _reduce(builder, "fmax", lanes), bits(0))
-        peaks = builder.shuffle_vector(peak, peak, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
-        first = builder.cttz(builder.bitcast(builder.fcmp_ordered("==", lanes, peaks), bits), ir.IntType(1)(0))
-        return builder.and_(first, bits(LANES - 1))  # stays in range even among NaNs
+        lanes = _load_row(context, builder, rows, values[0], values[1], LANES)
+        first = builder.insert_element(lanes, values[2], ir.IntType(32)(0))
+        bounds = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.bitcast(builder.fcmp_ordered(">=", lanes, bounds), ir.IntType(LANES))
 
-    return numba.int64(maxima), generate
+    return numba.uint64(rows, numba.intp, numba.float32), generate
 
 
-dot_rows, best_lane = intrinsic(_dot_rows), intrinsic(_best_lane)
+def _peak_of(typing: Any, rows: Any, row: Any) -> Any:
+    """rows[row].max(), for LANES columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _reduce(builder, "fmax", _load_row(context, builder, rows, values[0], values[1], LANES))
+
+    return numba.float32(rows, numba.intp), generate
+
+
+dot_rows, lanes_from, peak_of = map(intrinsic, (_dot_rows, _lanes_from, _peak_of))

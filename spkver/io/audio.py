@@ -18,9 +18,10 @@ from spkver.io.pipes import open_source
 
 MAX_OVERSHOOT_SECONDS = 0.5
 MAX_ITEM_HOURS = 12
-BLOCK_SAMPLES = 1 << 20
+BLOCK_SAMPLES = 1 << 17
 HEADER_BYTES = 1 << 16
 UNKNOWN_WAV_LENGTH = 0x7FFF0000  # programs that write to a pipe put 0, or about 2^31 or 2^32
+SIXTEEN_BITS = ("PCM_16", "ULAW", "ALAW")
 INEXACT_SEEKING = ("MP3", "OGG")
 
 
@@ -109,19 +110,15 @@ class Recording:
         total = self._sound.frames
         first, last = (total if time is None else min(round(time * self.info.rate), total) for time in (start, end))
         try:
-            return self._resampled(self._blocks(first, last, channel), rate)
+            pieces = self._blocks(first, last, channel)
+            pieces = pieces if self.info.rate == rate else _resampled(pieces, self.info.rate, rate)
+            samples, filled = np.empty((last - first) * rate // self.info.rate + 2, np.float32), 0
+            for piece in pieces:
+                samples[filled : filled + len(piece)] = piece
+                filled += len(piece)
         except soundfile.LibsndfileError as error:
             raise InputError(f"is damaged: {error.error_string}") from None
-
-    def _resampled(self, pieces: Iterator[Floats], rate: int) -> Floats:
-        if self.info.rate > rate:
-            import soxr
-
-            resampler = soxr.ResampleStream(self.info.rate, rate, 1)
-            resampled = [resampler.resample_chunk(piece) for piece in pieces]
-            return np.concatenate([*resampled, resampler.resample_chunk(np.zeros(0, np.float32), last=True)])
-        read = list(pieces)
-        return read[0] if len(read) == 1 else np.concatenate([np.zeros(0, np.float32), *read])
+        return samples[:filled]
 
     def _blocks(self, first: int, last: int, channel: int) -> Iterator[Floats]:
         if self._sound.format in INEXACT_SEEKING:
@@ -133,10 +130,22 @@ class Recording:
         elif first < last:
             self._sound.seek(first)
         for position in range(first, last, BLOCK_SAMPLES):
-            block = self._sound.read(min(BLOCK_SAMPLES, last - position), "float32", always_2d=True)[:, channel]
-            if self._sound.subtype in ("FLOAT", "DOUBLE") and not np.isfinite(block).all():
+            count = min(BLOCK_SAMPLES, last - position)
+            if self._sound.subtype in SIXTEEN_BITS:  # NumPy makes floats of these several times faster than libsndfile
+                yield self._sound.read(count, "int16", always_2d=True)[:, channel] * np.float32(1 / 32768)
+                continue
+            block = np.ascontiguousarray(self._sound.read(count, "float32", always_2d=True)[:, channel])
+            if not np.isfinite(block).all():
                 raise InputError("holds samples that are NaN or infinite")
-            yield np.ascontiguousarray(block)
+            yield block
+
+
+def _resampled(pieces: Iterator[Floats], old_rate: int, rate: int) -> Iterator[Floats]:
+    import soxr
+
+    resampler = soxr.ResampleStream(old_rate, rate, 1)
+    yield from map(resampler.resample_chunk, pieces)
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import mmap
 import re
 from collections.abc import Callable
 from functools import cached_property
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 MAX_TABLE_BYTES = 1 << 31
 MAX_WORD_BYTES = 1024
 BLOCK_BYTES = 1 << 20
+MAPPED_BYTES = 1 << 24  # a larger file is mapped, which spares copying it
 SAMPLE_BYTES = 1 << 14
 
 
@@ -44,8 +46,10 @@ class Block:
         self._require_shape()
 
     def _require_shape(self) -> None:
-        counts = np.bincount(self._lines)
-        if len(odd := np.flatnonzero((counts != 0) & (counts != self._table.width))):
+        firsts, lasts = self._lines[:: self._table.width], self._lines[self._table.width - 1 :: self._table.width]
+        if not np.array_equal(firsts, lasts) or (firsts[1:] == firsts[:-1]).any():
+            counts = np.bincount(self._lines)
+            odd = np.flatnonzero((counts != 0) & (counts != self._table.width))
             where = self._where(int(np.searchsorted(self._lines, odd[0])))
             raise InputError(f"{where}: has {counts[odd[0]]} field(s), but the first line has {self._table.width}")
         if self._lengths.max(initial=0) > MAX_WORD_BYTES:
@@ -59,7 +63,7 @@ class Block:
 
     def line_numbers(self) -> tuple[NDArray[np.int32], int]:
         """Each row's line within the block, from 1, and the block's number of lines."""
-        return self._lines[:: self._table.width], self._table.data.count(b"\n", self._first, self._last)
+        return self._lines[:: self._table.width], self._table.data[self._first : self._last].count(b"\n")
 
     def column(self, index: int) -> Words:
         """One column's words, padded with zero bytes to a multiple of 8."""
@@ -78,7 +82,7 @@ class Table:
         self.path = path
         if path.is_file() and path.stat().st_size > MAX_TABLE_BYTES:
             raise InputError(f"{path}: is over the limit of 2 GiB for a list; split it")
-        self.data = _plain(read_bytes(path), path)
+        self.data = _plain(_contents(path), path)
         first_line = re.match(rb"\s*([^\n]*)", self.data)
         assert first_line is not None
         self.first_fields = first_line[1].decode().split()
@@ -90,7 +94,7 @@ class Table:
         self._start = self._after_first_line
 
     def where_byte(self, offset: int) -> str:
-        line = self.data.count(b"\n", 0, offset) + 1
+        line = self.data[:offset].count(b"\n") + 1
         return f"{self.path}:{line}"
 
     @cached_property
@@ -109,7 +113,7 @@ class Table:
         return list(ordered_map(lambda bounds: function(Block(self, *bounds)), self._bounds))
 
     def line_numbers(self) -> NDArray[np.int32]:
-        numbers, before = [], self.data.count(b"\n", 0, self._start)
+        numbers, before = [], self.data[: self._start].count(b"\n")
         for within_block, lines in self.map(Block.line_numbers):
             numbers.append(within_block + before)
             before += lines
@@ -125,13 +129,21 @@ class Table:
         raise IndexError(row)
 
 
-def _plain(data: bytes, path: Path) -> bytes:
+def _contents(path: Path) -> bytes | mmap.mmap:
+    if not path.is_file() or path.stat().st_size < MAPPED_BYTES:
+        return read_bytes(path)
+    with path.open("rb") as stream:
+        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _plain(data: bytes | mmap.mmap, path: Path) -> bytes | mmap.mmap:
     """The same lines as UTF-8 with only ASCII white space between their fields."""
     sample = data[:SAMPLE_BYTES]
     delimiter = _delimiter(sample.decode("utf-8-sig", "replace"))
-    if not delimiter and data.isascii() and b"\0" not in sample and (b"\n" in sample or b"\r" not in sample):
+    is_ascii = np.frombuffer(data, np.uint8).max(initial=0) < 128
+    if not delimiter and is_ascii and b"\0" not in sample and (b"\n" in sample or b"\r" not in sample):
         return data
-    lines = io.StringIO(decode(data, path).replace("\ufeff", ""), newline=None)
+    lines = io.StringIO(decode(data[:], path).replace("\ufeff", ""), newline=None)
     if not delimiter:
         return "\n".join(" ".join(line.split()) for line in lines).encode()
     try:

@@ -62,7 +62,11 @@ class Pairs:
             for role, pattern in HEADINGS.items()
             if re.fullmatch(pattern, heading)
         }
-        if "model" not in columns or "item" not in columns:
+        if (
+            "model" not in columns
+            or "item" not in columns
+            or any(_is_number(field) for field in self._table.first_fields)
+        ):
             return None
         self._table.skip_header()
         return columns
@@ -203,16 +207,14 @@ class Scores(Pairs):
             return words.astype(np.float64)
         except ValueError:
             row = next(row for row, word in enumerate(words) if not _is_number(word))
-            raise InputError(
-                f"{block.where(row)}: '{words[row].decode()}' is not a score; expected 'model item score', as in m1 t1 -0.25"
-            ) from None
+            raise InputError(f"{block.where(row)}: '{words[row].decode()}' is not a score such as -0.25") from None
 
     def of(self, trials: Trials) -> Floats:
         """The score of each trial. Scores of other trials may be present."""
         return scores_of(trials, [self])
 
 
-def _is_number(word: bytes) -> bool:
+def _is_number(word: bytes | str) -> bool:
     try:
         float(word)
     except ValueError:
@@ -222,11 +224,10 @@ def _is_number(word: bytes) -> bool:
 
 def scores_of(trials: Trials, lists: Sequence[Scores]) -> Floats:
     """The score of each trial, from the first of `lists` that has it."""
+    if np.array_equal(lists[0].keys, trials.keys):
+        return lists[0].values
     found, values = np.zeros(len(trials), bool), np.zeros(len(trials))
     for scores in reversed([scores for scores in lists if len(scores)]):
-        if np.array_equal(scores.keys, trials.keys):
-            found[:], values[:] = True, scores.values
-            continue
         scores.require_distinct()
         order, trial_order = np.argsort(scores.keys), np.argsort(trials.keys)
         rows = order[np.searchsorted(scores.keys[order], trials.keys[trial_order]).clip(max=len(order) - 1)]

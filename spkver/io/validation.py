@@ -107,9 +107,8 @@ class Validation:
 
         def report(to: list[str], wrong: Bools, what: str) -> None:
             if wrong.any():
-                to.append(
-                    f"{trials.path}: {np.count_nonzero(wrong)} trial(s) {what}, first {trials.describe(int(wrong.argmax()))}"
-                )
+                first = trials.describe(int(wrong.argmax()))
+                to.append(f"{trials.path}: {np.count_nonzero(wrong)} trial(s) {what}, first {first}")
 
         for other in self._trial_lists:
             report(self.problems, np.isin(trials.keys, other.keys), f"are also in {other.path}")

@@ -11,7 +11,7 @@ import numpy as np
 from spkver.arrays import Bools, Floats, Ints, Products, Rows, dense, gram, stack_rows
 from spkver.scoring.libsvm_solver import TOLERANCE, solve
 
-FIRST_WORKING_SET = 96
+FIRST_WORKING_SET = 128
 MAX_SHARED_KERNEL = 14_000  # items; the kernel then takes 0.8 GB
 
 

@@ -176,7 +176,7 @@ def scoring(bench):
         for number, name in enumerate(trials.models.names)
         for item, value in likelihoods(f"models/{number}.likes").items()
     )
-    assert error < 2e-3
+    assert error < 0.01  # a near tie for fifth place can change one frame by several nats
     yield f"`score-gmm`, {len(trials):,} trials", peer, ours, f"scores within {error:.0e}"
 
 

@@ -11,6 +11,7 @@ from tests.support import ENVIRONMENT
 # These two would hold OpenBLAS to older kernels. Kaldi's jobs get one thread each, as ours set for themselves.
 NATIVE = {name: value for name, value in ENVIRONMENT.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
 NATIVE["OPENBLAS_NUM_THREADS"] = "1"
+NATIVE.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 LONG_SECONDS = 20
 
 # A child's peak memory starts from its parent's, so a small process does the measuring.

@@ -19,7 +19,10 @@ from spkver.cli.stage import stage
 from spkver.evaluation.metrics import Costs, Curve, actual_dcf, cllr, min_cllr
 from spkver.io.trials import Scores, Trials
 
-LINE = "{system}: EER {eer:.2f}%, minDCF {min_dcf:.4f}, actual DCF {act_dcf:.4f}, Cllr {cllr:.3f}, minimum Cllr {min_cllr:.3f}"
+LINE = (
+    "{system}: EER {eer:.2f}%, minDCF {min_dcf:.4f}, "
+    "actual DCF {act_dcf:.4f}, Cllr {cllr:.3f}, minimum Cllr {min_cllr:.3f}"
+)
 
 
 @stage

@@ -1,6 +1,6 @@
 """Normalise scores against a cohort: Z-norm, T-norm, or with both their mean, which is S-norm.
 
-make-lists writes the cohort's lists. With --top, each model or item uses only its closest cohort, as in adaptive S-norm.
+make-lists writes the cohort's lists. With --top, only the closest of the cohort count, as in adaptive S-norm.
 
 \b
 Example:

@@ -47,7 +47,8 @@ def _archive(archive: Archive, first: int) -> Iterator[str]:
     shapes = [archive.shape(key) for key in archive.keys]
     lengths = [shape[0] for shape in shapes]
     if any(len(shape) == 2 for shape in shapes):
-        yield f"archive: {len(shapes)} matrices of dimension {archive.dim}, {sum(lengths)} rows, {lengths.count(0)} empty"
+        rows = f"{sum(lengths)} rows, {lengths.count(0)} empty"
+        yield f"archive: {len(shapes)} matrices of dimension {archive.dim}, {rows}"
     else:
         span = " to ".join(map(str, sorted({min(lengths, default=0), max(lengths, default=0)})))
         yield f"archive: {len(shapes)} vectors of dimension {span}"

@@ -6,7 +6,8 @@ which is exact WCCN if they are as many as the dimension. LDA follows WCCN with 
 
 \b
 Example:
-  spkver train-projection --method wccn --background task/background --utt2spk task/data/utt2spk ark:ivectors.ark wccn.mdl
+  spkver train-projection --method wccn --background task/background --utt2spk task/data/utt2spk \\
+    ark:ivectors.ark wccn.mdl
 """
 
 from pathlib import Path

@@ -39,4 +39,5 @@ def command(variance_floor: float, min_count: float, ubm: Path, stats: tuple[Pat
         raise InputError(f"{stats[0]}: {total.frames} frames are too few for {model.gmm.size} Gaussians; add data")
     gmm, replaced = maximize(model.gmm, total, variance_floor, min_count)
     write_ubm(new_ubm, gmm, {**model.settings, "passes": model.settings.get("passes", 0) + 1}, model.input)
-    return f"{total.frames} frames in {len(parts)} parts; log-likelihood {total.per_frame:.4f}; {replaced} components replaced"
+    fit = f"log-likelihood {total.per_frame:.4f}"
+    return f"{total.frames} frames in {len(parts)} parts; {fit}; {replaced} components replaced"
