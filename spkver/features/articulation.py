@@ -47,7 +47,8 @@ def network_inputs(samples: Floats) -> tuple[Floats, Bools]:
 
 def _windows(energies: Floats, frames: Ints) -> Floats:
     """(frames, context x filters)"""
-    return energies.take(frames[:, None] + CONTEXT, axis=0, mode="clip").reshape(len(frames), -1)
+    windows: Floats = energies.take(frames[:, None] + CONTEXT, axis=0, mode="clip")
+    return windows.reshape(len(frames), -1)
 
 
 def activations(network: Network, energies: Floats) -> Floats:
@@ -66,7 +67,7 @@ def classes(outputs: Floats) -> Ints:
 
 
 def symbols(outputs: Floats, audible: Bools | bool = True) -> Ints:
-    """place x 6 + degree. Digital silence, as outside a speaker's turns, is no one's articulation and is not counted."""
+    """place x 6 + degree. Digital silence, as outside a speaker's turns, is not counted."""
     return np.where(audible, classes(outputs) @ [len(DEGREES), 1], BREAK)
 
 

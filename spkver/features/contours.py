@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import parselmouth
 
-from spkver.arrays import Floats, Ints
+from spkver.arrays import Floats, Ints, blocks
 
 STEP = 0.01  # seconds between frames
 QUIET = 0.04  # as a share of the peak; Praat finds next to no voicing below this
 CANDIDATES = 6
 INTENSITY_PITCH, INTENSITY_STEP = 100, 0.02  # a window of 64 ms leaves little between such steps
 SILENT_DB = 0  # Praat gives digital silence -300 dB, which would swamp every slope
+LONGEST_SECONDS = 1200
 SHORTEST_SECONDS = 0.15  # Praat refuses a sound shorter than its windows
 
 
@@ -31,6 +32,15 @@ def _loud_steps(samples: Floats, step: int) -> Ints:
 
 
 def measure_contours(samples: Floats, rate: int, floor: float, ceiling: float) -> Contours:
+    """A very long sound is measured in stretches, since Praat holds several copies of it in double precision."""
+    stretches = []
+    for stretch in blocks(max(len(samples), 1), LONGEST_SECONDS * rate):
+        times, f0, intensity = _measure(samples[stretch], rate, floor, ceiling)
+        stretches.append([times + stretch.start / rate, f0, intensity])
+    return Contours(*np.hstack(stretches))
+
+
+def _measure(samples: Floats, rate: int, floor: float, ceiling: float) -> Contours:
     """Praat's time goes into the pitch of every frame, so it is not given the quiet third of the sound."""
     if len(samples) < SHORTEST_SECONDS * rate or samples.min() == samples.max():
         return Contours(*np.zeros((3, 0)))

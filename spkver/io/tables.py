@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from spkver.arrays import scramble
 from spkver.errors import InputError
-from spkver.io.lists import decode, numbered_lines, read_bytes
+from spkver.io.lists import decode, read_bytes
 from spkver.threads import ordered_map
 
 Words: TypeAlias = NDArray[np.bytes_]
@@ -148,17 +148,26 @@ def _plain(data: bytes | mmap.mmap, path: Path) -> bytes | mmap.mmap:
         return "\n".join(" ".join(line.split()) for line in lines).encode()
     try:
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        return "\n".join(" ".join(cell.strip().replace(" ", "_") for cell in row) for row in rows).encode()
+        return "\n".join(_plain_line(row) for row in rows).encode()
     except csv.Error as error:
         raise InputError(f"{path}:{rows.line_num}: {error}") from None
 
 
+def _plain_line(cells: list[str]) -> str:
+    """An empty cell before a filled one keeps its column, as the heading of pandas's index must."""
+    words = ["_".join(cell.split()) for cell in cells]
+    while words and not words[-1]:
+        words.pop()
+    return " ".join(word or "?" for word in words)
+
+
 def _delimiter(sample: str) -> str | None:
     """Ids may hold commas and semicolons, so one counts as the delimiter only if it leaves single words."""
-    lines = [line for _, line in numbered_lines(sample) if line.strip(',; \t"')][:2]
+    lines = [line for line in sample.splitlines() if line.strip(',; \t"')][:2]
     for delimiter in ";,\t" if lines and "\0" not in sample else "":
         first, *_, last = csv.reader([lines[0], lines[-1]], delimiter=delimiter, skipinitialspace=True)
-        plain_tabs = delimiter == "\t" and len(first) == len(lines[0].split()) and '"' not in lines[0]
+        is_plain = len(first) == len(lines[0].split()) or len(last) > len(lines[-1].split())
+        plain_tabs = delimiter == "\t" and is_plain and '"' not in lines[0]
         if len(first) > 1 and len(last) > 1 and all(len(cell.split()) < 2 for cell in last) and not plain_tabs:
             return delimiter
     return None

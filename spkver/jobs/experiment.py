@@ -124,6 +124,8 @@ class Experiment:
         that is redone often gives the same bytes, which spares the steps after it.
         """
         suspect = set(self._state(path for step in doubtful for path in step.files))
+        for step in doubtful:
+            suspect.update(self._records.get(step.name(self.folder), {}).get("outputs", ()))
         remaining = dict(self._records)
         while stale := [name for name, record in remaining.items() if self._is_stale(record, suspect)]:
             for name in stale:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import resource
 import shlex
 import sys
 import time
@@ -36,7 +37,7 @@ def fork(work: Callable[[], object]) -> BaseProcess:
 
 
 def run_job(job: Job, threads: int, run_stage: RunStage) -> None:
-    """The body of a forked job. Its log begins with the command, and ends with the time and status."""
+    """The body of a forked job. Its log begins with the command, and ends with its status, time and memory."""
     os.environ["OMP_NUM_THREADS"] = str(threads)
     job.log.write_text(f"# {shlex.join(['spkver', *job.words])}\n", encoding="utf-8")
     with job.log.open("a") as log:
@@ -48,6 +49,8 @@ def run_job(job: Job, threads: int, run_stage: RunStage) -> None:
     except Exception:
         traceback.print_exc()
         status = 1
-    print(f"# ended with status {status} after {time.monotonic() - started:.1f} s", file=sys.stderr, flush=True)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    cost = f"after {time.monotonic() - started:.1f} s, in at most {megabytes} MB"
+    print(f"# ended with status {status} {cost}", file=sys.stderr, flush=True)
     job.status.write_text(f"{status}\n")
     sys.exit(status)
