@@ -6,6 +6,7 @@ plan_ubm() {
   local front=paper pass=0 augment=()
   [[ $1 != *@* ]] || front=${1#*@}
   [[ ,$front_ends, == *,"$front",* ]] || fail "$1: '$front' is not among --front-ends=$front_ends"
+  [[ $ubm_passes == @(0|[1-9]*([0-9])) ]] || fail "--ubm-passes=$ubm_passes is not a whole number"
   [[ $front == paper ]] || augment=("${backgrounds[@]/#/--augment=}")
   local feats=ark:$exp/work/features/$front.ark ubm=$dir/ubm/$front
   vad=ark:$exp/work/features/$front.vad.ark

@@ -74,12 +74,14 @@ def _step(number: int, label: str, listed: list[str], settings: RecipeSettings) 
         context = stage.make_context(name, list(arguments))
     except click.UsageError as error:
         raise InputError(f"`{shlex.join(['spkver', name, *arguments])}`: {error.format_message()}") from None
-    step = Step(number, label, [name, *arguments], {}, [], [], "part" in context.params, heavy=False)
+    step = Step(number, label, [name, *arguments], {}, {}, [], [], "part" in context.params, heavy=False)
     as_typed, _, _ = stage.make_parser(context).parse_args(stage.expanded(context, list(arguments)))
     for param in stage.params:
         if param.name not in context.params:
             continue
         value, kind = context.params[param.name], param.type
+        if isinstance(kind, InFile | InArchive | InFolder | OutFile | OutArchive | OutFolder) and value:
+            step.file_words[param.name] = list(_each(as_typed[param.name]))
         if isinstance(kind, InFile | InArchive | InFolder):
             read = [path for one in _each(value) for path in _read_files(kind, one)]
             step.inputs += read
@@ -92,7 +94,7 @@ def _step(number: int, label: str, listed: list[str], settings: RecipeSettings) 
 
 
 def _each(value: Any) -> Sequence[Any]:
-    return [] if value is None else value if isinstance(value, tuple) else [value]
+    return [] if value is None else value if isinstance(value, tuple | list) else [value]
 
 
 def _read_files(kind: click.ParamType[Any], value: Any) -> Iterator[Path]:

@@ -4,6 +4,7 @@ A name without a dot belongs to the recipe, and --slurm.NAME to the launcher. --
 that stage, and --LABEL.STAGE.OPTION to the steps with that label, in which * stands for anything.
 """
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -25,7 +26,7 @@ class RecipeSettings:
         for setting in given:
             if _is_for_steps(setting):
                 continue
-            if setting.name not in self._own:
+            if setting.name not in self._own and not re.fullmatch(r"(system|fused)-[a-z0-9-]+", setting.name):
                 raise InputError(
                     f"{setting.where}: the recipe has no setting --{setting.name}. It has {', '.join(self._own)}; "
                     "a stage's options are written --STAGE.OPTION=VALUE"

@@ -73,9 +73,8 @@ class Pairs:
 
     def _bare_columns(self, third: str) -> dict[str, int]:
         if self._table.width not in (0, 2, 3):
-            raise InputError(
-                f"{self._table.first_place}: expected 'model item {third}' or such a header, found {self._table.width} field(s)"
-            )
+            found = f"found {self._table.width} field(s)"
+            raise InputError(f"{self._table.first_place}: expected 'model item {third}' or such a header, {found}")
         self._table.width = self._table.width or 3
         return dict(zip(("model", "item", third), range(self._table.width), strict=False))
 

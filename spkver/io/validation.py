@@ -154,7 +154,9 @@ class Validation:
 
     def _check_sexes(self) -> None:
         if (path := self._data / "spk2gender").exists():
-            for speaker, (number, (sex,)) in (self._table(path, "speaker f|m", 1, 1) or {}).items():
+            for speaker, (number, (sex,)) in (
+                self._attempt(lambda: read_fields(path, "speaker f|m", 1, 1, self.problems.append)) or {}
+            ).items():
                 if sex.lower() not in SEXES:
                     self.warnings.append(
                         f"{path}:{number}: '{sex}' is not f or m, so '{speaker}' is in no result by sex"

@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -73,19 +72,21 @@ class Experiment:
 
     def _identity(self, step: Step) -> Record:
         """All that decides a step's outputs."""
-        words = [word.replace(f"{self.folder}{os.sep}", "") for word in step.words]
         return {
             "version": program_version(),
-            "words": words,
+            "stage": step.words[0],
             "settings": step.settings,
+            "files": {
+                name: [word.replace(str(self.folder), "EXP") for word in words]
+                for name, words in step.file_words.items()
+            },
             "inputs": self._state(step.inputs),
         }
 
     def is_current(self, step: Step) -> bool:
         record = self._records.get(step.name(self.folder), {})
         wanted = {**self._identity(step), "outputs": self._state(step.files)}
-        # The words only restate the settings and files, and an option given at its default changes nothing.
-        return all(record.get(field) == value for field, value in wanted.items() if field != "words")
+        return all(record.get(field) == value for field, value in wanted.items())
 
     def batch(self, step: Step, count: int, in_place: bool) -> Batch:
         """Forget the step's last result and make room for its jobs, keeping those that finished on the same input."""
@@ -109,7 +110,7 @@ class Experiment:
         step = batch.step
         for path in step.files:
             self._fingerprints.pop(path, None)
-        record = {"label": step.label, **self._identity(step), "outputs": self._state(step.files)}
+        record = {"command": step.command, **self._identity(step), "outputs": self._state(step.files)}
         self._records[batch.name] = record | {"jobs": batch.count, "seconds": round(seconds, 2)}
         write_lines(self.logs / "steps" / f"{batch.name}.json", [json.dumps(self._records[batch.name], indent=1)])
         self.discard_jobs(step)

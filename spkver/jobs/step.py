@@ -22,6 +22,7 @@ class Step:
     label: str
     words: list[str]  # what follows `spkver`
     settings: dict[str, Any]  # every option, with its default if none is given
+    file_words: dict[str, list[str]]  # the options and arguments that name files, as they were typed
     inputs: list[Path]
     outputs: list[Output]
     splits: bool  # it takes --part

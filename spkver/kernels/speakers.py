@@ -18,14 +18,14 @@ def speaker_sums(rows: Rows, speakers: Sequence[str]) -> tuple[Floats, Ints]:
 
 def subtract_speaker_means(rows: Floats, speakers: Sequence[str]) -> tuple[Floats, Ints]:
     """Change `rows` in place, since supervectors fill much of the memory. Returns the means and their counts."""
-    sums, index = speaker_sums(rows, speakers)
+    means, index = speaker_sums(rows, speakers)
     counts = np.bincount(index)
     if len(counts) < 2 or counts.max() < 2:
         raise InputError(
             f"{len(rows)} vectors of {len(counts)} speaker(s) cannot show how speakers vary; "
             "at least two speakers are needed, and some with several items or pieces"
         )
-    means = sums / counts[:, None].astype(rows.dtype)
+    means /= counts[:, None]
     for row, speaker in zip(rows, index, strict=True):
         row -= means[speaker]
     return means, counts

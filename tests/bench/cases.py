@@ -41,7 +41,8 @@ class Bench:
 
     def jobs(self, command):
         """A shell command that runs `command` once for each core at the same time, with $j as the job's number."""
-        return f'pids=; for j in $(seq {self.cores}); do ({command}) & pids="$pids $!"; done; for p in $pids; do wait $p; done'
+        start = f'pids=; for j in $(seq {self.cores}); do ({command}) & pids="$pids $!"; done'
+        return start + "; for pid in $pids; do wait $pid; done"
 
     def each(self, pattern):
         return " ".join(pattern.replace("$j", str(job)) for job in range(1, self.cores + 1))
@@ -70,7 +71,7 @@ class Bench:
 
     @cached_property
     def kaldi_ubm(self):
-        """train_diag_ubm.sh: 20 passes on half a million frames, then 4 on every second frame with the top 30 stored."""
+        """train_diag_ubm.sh: 20 passes on half a million frames, then 4 on every second one, by its top 30."""
         assert self.features
         half = "'ark:subsample-feats --n=2 scp:bg.'$j'.scp ark:- |'"
         steps = [
@@ -79,7 +80,8 @@ class Bench:
             self.jobs(f"gmm-gselect --n=30 kaldi.dubm {half} ark:gselect30.$j"),
         ]
         accumulation = self.jobs(f"gmm-global-acc-stats --gselect=ark,s,cs:gselect30.$j kaldi.dubm {half} $j.acc")
-        update = f"gmm-global-est --min-gaussian-weight=0.0001 kaldi.dubm 'gmm-global-sum-accs - {self.each('$j.acc')} |' kaldi.dubm"
+        summed = f"'gmm-global-sum-accs - {self.each('$j.acc')} |'"
+        update = f"gmm-global-est --min-gaussian-weight=0.0001 kaldi.dubm {summed} kaldi.dubm"
         return timed("; ".join(steps + [accumulation, update] * 4))
 
 
@@ -89,7 +91,8 @@ def mfcc(bench):
     bench.split_scp("whole/wav.scp", sorted(recordings), "wav")
     peer = bench.time(
         bench.jobs(
-            f"compute-mfcc-feats {KALDI_MFCC} scp:wav.$j.scp ark:raw.$j.ark; compute-vad ark:raw.$j.ark ark:vad.$j.ark; "
+            f"compute-mfcc-feats {KALDI_MFCC} scp:wav.$j.scp ark:raw.$j.ark; "
+            "compute-vad ark:raw.$j.ark ark:vad.$j.ark; "
             "select-feats 1-16 ark:raw.$j.ark ark:- | add-deltas --delta-order=1 ark:- ark:- "
             "| select-voiced-frames ark:- ark,s,cs:vad.$j.ark ark:voiced.$j.ark; "
             "compute-cmvn-stats ark:voiced.$j.ark ark:- | apply-cmvn ark,s,cs:- ark:voiced.$j.ark ark:kaldi.$j.ark"
@@ -100,7 +103,8 @@ def mfcc(bench):
     write_lines(Path("few"), Archive("ark:raw.1.ark").keys[:10])
     timed("spkver extract-mfcc --items few --normalize none --vad ark:kept.ark whole ark:few.ark")
     theirs = Archive(
-        "ark:spkver copy --items few ark:raw.1.ark ark:- | select-feats 1-16 ark:- ark:- | add-deltas --delta-order=1 ark:- ark:- |"
+        "ark:spkver copy --items few ark:raw.1.ark ark:- | select-feats 1-16 ark:- ark:- "
+        "| add-deltas --delta-order=1 ark:- ark:- |"
     )
     error = max(
         np.abs(theirs[key][Archive("ark:kept.ark")[key] > 0] - Archive("ark:few.ark")[key]).max() for key in theirs.keys
@@ -150,7 +154,8 @@ def scoring(bench):
     trials, gmm = Trials(bench.split / "trials"), Ubm(Path("ubm.mdl")).gmm
     timed(f"spkver adapt-gmm ubm.mdl scp:feats.scp {bench.split}/enroll adapted.mdl")
     timed(
-        "spkver select-components ubm.mdl scp:tests.scp ark:top.ark; gmm-gselect --n=5 ubm.dubm scp:tests.scp ark,scp:gselect,gselect.scp"
+        "spkver select-components ubm.mdl scp:tests.scp ark:top.ark; "
+        "gmm-gselect --n=5 ubm.dubm scp:tests.scp ark,scp:gselect,gselect.scp"
     )
     adapted, places = Model(Path("adapted.mdl")), read_keyed(Path("tests.scp"))
     for number, (name, rows) in enumerate(zip(trials.models.names, trials.models.rows_by_name(), strict=True)):
@@ -159,7 +164,8 @@ def scoring(bench):
     likes = "gmm-global-get-frame-likes --average --gselect=scp:gselect.scp"
     peer = bench.time(
         bench.jobs(
-            f"{likes} ubm.dubm scp:tests.$j.scp ark,t:ubm.$j.likes; for m in $(seq $((j - 1)) {bench.cores} {len(trials.models.names) - 1}); "
+            f"{likes} ubm.dubm scp:tests.$j.scp ark,t:ubm.$j.likes; "
+            f"for m in $(seq $((j - 1)) {bench.cores} {len(trials.models.names) - 1}); "
             f"do {likes} models/$m.dubm scp:models/$m.scp ark,t:models/$m.likes; done"
         )
     )
@@ -228,7 +234,8 @@ def prosody(bench):
         speech = detect_speech(FilterBank().frames(soundfile.read(recordings[key])[0]), 30)
         own = contours[key][np.rint((times - contours[key][0, 0]) * 100).astype(int).clip(0, len(contours[key]) - 1), 1]
         close.append((np.abs(own - theirs) <= 0.02 * theirs)[speech[np.rint(times * 100 - 1).astype(int)]])
-    assert (share := np.concatenate(close).mean()) >= 0.98
+    share = np.concatenate(close).mean()
+    assert share >= 0.98
     yield "`extract-prosody`, CPU time", peer.by_cpu(), ours.by_cpu(), f"{share:.1%} of speech frames within 2%"
 
 
@@ -251,7 +258,8 @@ def eer(bench):
     write_trials("large", 2000, 5000)
     peer = bench.time("paste <(cut -d' ' -f3 large.scores) <(cut -d' ' -f3 large.trials) | compute-eer -")
     ours = bench.time("spkver eer --json large.scores large.trials")
-    assert (error := abs(float(peer.output) - json.loads(ours.output)["eer"])) < 0.005
+    error = abs(float(peer.output) - json.loads(ours.output)["eer"])
+    assert error < 0.005
     yield "`eer`, 10 million trials", peer, ours, f"EER within {error:.0e}"
 
 
@@ -263,7 +271,7 @@ def start_up(bench):
 
 
 def ivector(bench):
-    """The same UBM, pieces, dimension and 5 EM steps. Kaldi's extractor needs full covariances, so it gets ours as such."""
+    """The same UBM, pieces, dimension and 5 EM steps. Kaldi takes the UBM with full covariances."""
     features = bench.features
     ranges = [
         f"{key}-{start:06d} {place}[{start}:{min(start + 1000, features.shape(key)[0]) - 1}]"
@@ -273,14 +281,17 @@ def ivector(bench):
     for job in range(1, bench.cores + 1):
         write_lines(Path(f"pieces.{job}.scp"), Part(job, bench.cores).of(ranges))
     steps = [
-        "gmm-global-to-fgmm ubm.dubm full.ubm; ivector-extractor-init --ivector-dim=150 --use-weights=false full.ubm kaldi.ie",
+        "gmm-global-to-fgmm ubm.dubm full.ubm",
+        "ivector-extractor-init --ivector-dim=150 --use-weights=false full.ubm kaldi.ie",
         bench.jobs("for s in pieces tests; do gmm-global-get-post --n=5 ubm.dubm scp:$s.$j.scp ark:$s.$j.post; done"),
     ]
     steps += 5 * [
         bench.jobs(
-            "ivector-extractor-acc-stats --update-variances=false kaldi.ie scp:pieces.$j.scp ark,s,cs:pieces.$j.post $j.acc"
+            "ivector-extractor-acc-stats --update-variances=false kaldi.ie "
+            "scp:pieces.$j.scp ark,s,cs:pieces.$j.post $j.acc"
         ),
-        f"ivector-extractor-sum-accs {bench.each('$j.acc')} all.acc; ivector-extractor-est --num-threads={bench.cores} kaldi.ie all.acc kaldi.ie",
+        f"ivector-extractor-sum-accs {bench.each('$j.acc')} all.acc",
+        f"ivector-extractor-est --num-threads={bench.cores} kaldi.ie all.acc kaldi.ie",
     ]
     steps.append(
         bench.jobs("ivector-extract kaldi.ie scp:tests.$j.scp ark,s,cs:tests.$j.post ark:kaldi-ivectors.$j.ark")
@@ -294,7 +305,8 @@ def ivector(bench):
     for archive in (Archive(f"ark:cat {bench.each('kaldi-ivectors.$j.ark')} |"), Archive("ark:ivectors.ark")):
         rows = np.array([archive[key] for key in sorted(archive.keys)])
         kernels.append(np.corrcoef(rows - rows.mean(axis=0))[np.tril_indices(len(rows), -1)])
-    assert (correlation := np.corrcoef(kernels)[0, 1]) > 0.7
+    correlation = np.corrcoef(kernels)[0, 1]
+    assert correlation > 0.7
     yield "i-vector training and extraction", peer, ours, f"cosines correlate {correlation:.2f}"
 
 

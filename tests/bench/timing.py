@@ -19,7 +19,8 @@ MEASURE = """
 import os, subprocess, sys, time
 started = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(["bash", "-eo", "pipefail", "-c", sys.argv[1]]).pid, 0)
-print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, file=open(sys.argv[2], "w"))
+seconds = time.perf_counter() - started
+print(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, file=open(sys.argv[2], "w"))
 sys.exit(bool(status))
 """
 

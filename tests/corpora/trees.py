@@ -82,7 +82,8 @@ def switchboard(talks, root, transcripts, seconds=150):
         for side, talk in zip("AB", pair, strict=True):
             calls.append(f'{number}, "{side}", {talk.speaker}, "0", 4, 303, "", "Y"\n')
             said = [talk.text, "[silence]"][:: 1 if side == "A" else -1]
-            lines = f"sw{number}{side}-ms98-a-0001 0.000000 {turn:f} {said[0]}\nsw{number}{side}-ms98-a-0002 {turn:f} {end:f} {said[1]}\n"
+            lines = f"sw{number}{side}-ms98-a-0001 0.000000 {turn:f} {said[0]}\n"
+            lines += f"sw{number}{side}-ms98-a-0002 {turn:f} {end:f} {said[1]}\n"
             write(transcripts / str(number)[:2] / str(number) / f"sw{number}{side}-ms98-a-trans.text", lines)
     write(root / "tables" / "call_con_tab.csv", "".join(calls))
     callers = {f'{talk.speaker}, 32, "N", "{"FEMALE" if talk.female else "MALE"}", 1954\n' for talk in talks}

@@ -28,7 +28,7 @@ def test_the_kernel_is_that_of_literal_counts(weighting, rng, monkeypatch):
 
 
 def test_isip_markup():
-    text = "[silence] h[ow]- -[an]y [laughter-yes] [bidness/business] {yuppiedom} them_1 <b_aside> uh-huh [vocalized-noise]"
+    text = "[silence] h[ow]- -[an]y [laughter-yes] [bidness/business] {yuppiedom} them_1 <b_aside> uh-huh [noise]"
     assert tokenize(text, events=False) == ["h-", "-y", "yes", "business", "yuppiedom", "them", "uh-huh"]
     assert tokenize("[silence] [laughter-yes] [NOISE].", events=True) == ["[silence]", "[laughter]", "yes", "[noise]"]
 

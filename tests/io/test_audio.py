@@ -41,8 +41,8 @@ def shorten_sphere(samples):
     bits += unsigned(quit_code, 2)
     bits += "0" * (-len(bits) % 32)
     header = (
-        f"NIST_1A\n   1024\nsample_count -i {len(samples)}\nsample_rate -i 8000\nchannel_count -i 1\nsample_n_bytes -i 2\n"
-        "sample_byte_format -s2 01\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
+        f"NIST_1A\n   1024\nsample_count -i {len(samples)}\nsample_rate -i 8000\nchannel_count -i 1\n"
+        "sample_n_bytes -i 2\nsample_byte_format -s2 01\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
     )
     return header.encode().ljust(1024) + b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8)
 

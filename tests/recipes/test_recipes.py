@@ -49,7 +49,8 @@ def test_every_kind_of_system_copes_with_empty_items(corpus, tmp_path, rng):
         f"ark:{tmp_path}/x.ark",
         [(item, centers[speaker] + rng.normal(0, 0.3, 20)) for item, speaker in lists.utt2spk.items()],
     )
-    systems = "best,ivector,anchor,umpsk-joined-tnorm,tupsk50-znorm,gsv-pca20-align0.1,embedding+gmm,embedding-lda-plda-asnorm,artic-align0.1"
+    systems = "best,ivector,anchor,umpsk-joined-tnorm,tupsk50-znorm,gsv-pca20-align0.1,"
+    systems += "embedding+gmm,embedding-lda-plda-asnorm,artic-align0.1"
     options = [
         *SMALL,
         "--train-ivector.dim=10",

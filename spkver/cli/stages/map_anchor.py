@@ -4,7 +4,8 @@ ANCHORS are background speakers' models from adapt-gmm.
 
 \b
 Example:
-  spkver map-anchor ubm.mdl ark:feats.ark adapted.mdl ark:anchor.ark
+  spkver adapt-gmm ubm.mdl ark:feats.ark lists/cohort_enroll anchors.mdl
+  spkver map-anchor ubm.mdl ark:feats.ark anchors.mdl ark:anchor.ark
 """
 
 from pathlib import Path

@@ -4,7 +4,8 @@ make-lists writes the cohort's lists. With --top, only the closest of the cohort
 
 \b
 Example:
-  spkver normalize-scores --t-scores cohort.txt gmm.txt gmm-tnorm.txt
+  spkver score-gmm ubm.mdl ark:feats.ark adapted.mdl lists/z_trials cohort.txt
+  spkver normalize-scores --z-scores cohort.txt gmm.txt gmm-znorm.txt
 """
 
 from pathlib import Path

@@ -5,7 +5,7 @@ script, and `spkver recipe NAME --help` lists them.
 
 \b
 Examples:
-  spkver recipe one_conversation --systems gmm --train-ubm.components=32 task exp
+  spkver recipe one_conversation --systems gmm,upsk --train-ubm.components=32 task exp
   spkver recipe --copy my-recipes
 """
 

@@ -112,14 +112,14 @@ def _add_figures_and_steps(page: Page, alignment_figures: Sequence[Path], experi
         page.section("Kernel alignment")
     for path in alignment_figures:
         page.figure(path.read_bytes(), f"{path.stem}: kernel values between items outside the background.")
-    records = {name: record for name, record in read_records(experiment).items() if record["words"][0] != "report"}
+    records = {name: record for name, record in read_records(experiment).items() if record["stage"] != "report"}
     if records:
         page.section("Settings and time")
         page.paragraph((experiment / "log" / "versions.txt").read_text(encoding="utf-8").strip().replace("\n", ", "))
         rows = [
             [
                 name,
-                record["words"][0],
+                record["stage"],
                 f"{record['seconds']:.1f}",
                 " ".join(f"{o}={v}" for o, v in record["settings"].items() if v is not None),
             ]
