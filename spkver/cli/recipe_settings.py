@@ -62,7 +62,7 @@ def scope(setting: Setting) -> tuple[str, str, str]:
 
 def applies(setting: Setting, label: str, stage: str) -> bool:
     pattern, named_stage, _ = scope(setting)
-    return named_stage == stage and fnmatchcase(label, pattern)
+    return named_stage == stage and fnmatchcase(label.replace("_", "-"), pattern)  # as in the names of all settings
 
 
 def _is_for_steps(setting: Setting) -> bool:

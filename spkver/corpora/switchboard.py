@@ -77,7 +77,7 @@ def add_transcripts(draft: TaskDraft, folder: Path) -> None:
                 raise InputError(f"{found[key]}:{number}: expected 'utterance start end words'")
             words += (match[3] or "").split()
             turns += (
-                [f"{float(time):.2f}" for time in match.groups()[:2]] if tokenize(match[3] or "", events=False) else []
+                [f"{float(time):.2f}" for time in match.groups()[:2]] if tokenize(match[3] or "", events="none") else []
             )
         draft.data["text"][key], draft.data["turns"][key] = " ".join(words), " ".join(turns)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from spkver.arrays import Ints
 
+EVENTS = ("none", "sounds", "all")  # "sounds" are all marks but pauses
 APOSTROPHES = str.maketrans("\u2019\u2018\u02bc", "'''")
 _EVENT = re.compile(r"\W*?(\[[a-z_-]+\]|<[\w/-]+>)[^\w\[-]*")  # [silence], [vocalized-noise], <b_aside>
 _LAUGHED = re.compile(r"\[laughter-(.+)\]")
@@ -24,13 +25,13 @@ def _words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=1 << 18)
-def tokens(field: str, events: bool) -> tuple[str, ...]:
-    """What one field between spaces stands for. `events` keeps pauses, noises and laughter as tokens."""
+def tokens(field: str, events: str) -> tuple[str, ...]:
+    """What one field between spaces stands for. `events` says which marks are tokens too: see EVENTS."""
     text = unicodedata.normalize("NFKC", field).casefold().translate(APOSTROPHES)
     if laughed := _LAUGHED.search(text):
-        return ("[laughter]",) * events + tokens(laughed[1], events)
+        return ("[laughter]",) * (events != "none") + tokens(laughed[1], events)
     if event := _EVENT.fullmatch(text):
-        return (event[1],) * events
+        return (event[1],) * (events == "all" or (events == "sounds" and event[1] != "[silence]"))
     if misspoken := _MISSPOKEN.search(text):
         return tokens(misspoken[1], events)
     spoken = _words(_PRONUNCIATION.sub("", _UNSAID.sub("", text)))
@@ -39,7 +40,7 @@ def tokens(field: str, events: bool) -> tuple[str, ...]:
     return tuple(spoken)
 
 
-def tokenize(transcript: str, events: bool) -> list[str]:
+def tokenize(transcript: str, events: str) -> list[str]:
     return [token for field in transcript.split() for token in tokens(field, events)]
 
 

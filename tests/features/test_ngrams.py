@@ -29,12 +29,13 @@ def test_the_kernel_is_that_of_literal_counts(weighting, rng, monkeypatch):
 
 def test_isip_markup():
     text = "[silence] h[ow]- -[an]y [laughter-yes] [bidness/business] {yuppiedom} them_1 <b_aside> uh-huh [noise]"
-    assert tokenize(text, events=False) == ["h-", "-y", "yes", "business", "yuppiedom", "them", "uh-huh"]
-    assert tokenize("[silence] [laughter-yes] [NOISE].", events=True) == ["[silence]", "[laughter]", "yes", "[noise]"]
+    assert tokenize(text, events="none") == ["h-", "-y", "yes", "business", "yuppiedom", "them", "uh-huh"]
+    assert tokenize("[silence] [laughter-yes] [NOISE].", events="all") == ["[silence]", "[laughter]", "yes", "[noise]"]
+    assert tokenize("[silence] [noise]", events="sounds") == ["[noise]"]
 
 
 def test_case_and_punctuation_make_no_difference():
-    assert tokenize("\u201cWell,I DON\u2019T -- know\u2014'Émile'...\u201d", False) == tokenize(
+    assert tokenize("\u201cWell,I DON\u2019T -- know\u2014'Émile'...\u201d", "none") == tokenize(
         "well i don't know émile", False
     )
 

@@ -90,3 +90,12 @@ def test_a_wheel_holds_all_that_a_recipe_needs(task, tmp_path):
     run(tmp_path / "my recipes/recipes/extended_data/run.sh", task, "my exp", cwd=tmp_path, env=inside)
     assert list(results(tmp_path / "my exp")) == ["artic"]
     assert (installed / "spkver/recipes/demo/run.sh").is_file()
+
+
+def test_every_labelled_setting_in_conf_reaches_a_step(task, tmp_path):
+    systems = "--systems=best,ivector,prosody-align0.1,artic-align0.1,word2-align0.1"
+    names = ("systems", "tuned", "extended_data")
+    again = [f"--config={ROOT}/conf/{name}.conf" for name in names]  # as a user's, they are warned about
+    result = run("spkver", "recipe", "extended_data", "--dry-run", systems, *again, task, tmp_path / "exp")
+    assert "matches none" not in result.stderr
+    assert "--scale=linear" in result.stdout

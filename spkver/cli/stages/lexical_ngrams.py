@@ -17,10 +17,10 @@ import click
 
 from spkver.cli.ngram_vectors import NgramVectors, ngram_options
 from spkver.cli.params import InFile, OutArchive, OutFile
-from spkver.cli.stage import stage, switch
+from spkver.cli.stage import stage
 from spkver.errors import InputError
 from spkver.features.ngrams import ngram_codes
-from spkver.features.words import tokenize, word_symbols
+from spkver.features.words import EVENTS, tokenize, word_symbols
 from spkver.io.lists import read_ids, read_keyed
 from spkver.io.outputs import write_lines
 from spkver.io.specifiers import WriteSpec
@@ -28,12 +28,17 @@ from spkver.io.specifiers import WriteSpec
 
 @stage
 @ngram_options(min_count=100)
-@switch("events", False, "Keep marks such as [silence] and [laughter] as tokens.")
+@click.option(
+    "--events",
+    type=click.Choice(EVENTS),
+    default="none",
+    help="Marks to keep: [laughter] and the like, or [silence] too.",
+)
 @click.option("--vocabulary", type=OutFile(), help="Also write each dimension's count and n-gram.")
 @click.argument("text", type=InFile())
 @click.argument("wspec", type=OutArchive())
 def command(
-    events: bool, vocabulary: Path | None, items: Path | None, text: Path, wspec: WriteSpec, **options: Any
+    events: str, vocabulary: Path | None, items: Path | None, text: Path, wspec: WriteSpec, **options: Any
 ) -> str:
     lines, background = read_keyed(text), read_ids(options["background"])
     if lines.keys().isdisjoint(background):
