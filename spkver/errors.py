@@ -8,12 +8,16 @@ class InputError(Exception):
     """Bad input. The message names the file, the line or key, and the cause."""
 
 
+def message_of(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return f"out of memory: {error}" if isinstance(error, MemoryError) else str(error)
+
+
 @contextmanager
 def naming(place: object) -> Iterator[None]:
     """Put `place` before the message of an error from code that does not know where its input came from."""
     try:
         yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"{place}: {error.filename}: {error.strerror}") from None
+    except (InputError, FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{place}: {message_of(error)}") from None

@@ -11,7 +11,8 @@ plan_ubm() {
   local feats=ark:$exp/work/features/$front.ark ubm=$dir/ubm/$front
   vad=ark:$exp/work/features/$front.vad.ark
 
-  step 1 "$front" spkver extract-mfcc "${audio[@]}" --sample-rate "$sample_rate" "${augment[@]}" --vad "$vad" "$data" "$feats"
+  step 1 "$front" spkver extract-mfcc "${audio[@]}" --sample-rate "$sample_rate" "${augment[@]}" \
+    --vad "$vad" "$data" "$feats"
   step 2 "$front" spkver train-ubm --passes 0 --items "$background" "$feats" "$ubm.0.mdl"
   while ((pass < ubm_passes)); do
     step 2 "$front" spkver acc-ubm --items "$background" "$ubm.$pass.mdl" "$feats" "$ubm.$pass.stats"
@@ -39,7 +40,8 @@ plan_acoustic_vectors() {
       step 3 "$1" spkver train-psk --background "$background" "${frames[@]}" "$out/psk.mdl"
       step 3 "$1" spkver map-psk "${cutting[@]}" "${frames[@]}" "$out/psk.mdl" "ark:$out/vectors.ark" ;;
     tupsk[1-9]*)
-      step 3 "$1" spkver train-psk --transitions "${kind#tupsk}" --vad "$vad" --background "$background" "${frames[@]}" "$out/psk.mdl"
+      step 3 "$1" spkver train-psk --transitions "${kind#tupsk}" --vad "$vad" --background "$background" \
+        "${frames[@]}" "$out/psk.mdl"
       step 3 "$1" spkver map-psk --vad "$vad" "${cutting[@]}" "${frames[@]}" "$out/psk.mdl" "ark:$out/vectors.ark" ;;
     anchor)
       plan_adapted "$1" cohort_enroll

@@ -15,7 +15,9 @@ read_arguments() {
   options=() folders=()
   while (($#)); do
     case $1 in
-      -h | --help) sed -n '1d; /^[^#]/q; /^# shellcheck/d; s/^# \{0,1\}//p' "$0" && cat "$root/recipes/lib/options.txt" && exit ;;
+      -h | --help)
+        sed -n '1d; /^[^#]/q; /^# shellcheck/d; s/^# \{0,1\}//p' "$0"
+        exec cat "$root/recipes/lib/options.txt" ;;
       --dry-run) options+=(--dry-run=true) ;;
       --*=*) options+=("$1") ;;
       --*) (($# > 1)) || fail "$1 needs a value"; options+=("$1=$2") && shift ;;

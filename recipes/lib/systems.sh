@@ -13,7 +13,11 @@ plan_lists() {
   audio=(${channel:+--channel "$channel"} "--skip-failed=$skip_failed")
   for enroll in "$task"/*/enroll; do
     split=${enroll%/enroll} && split=${split##*/}
-    if [[ -f $task/$split/background ]]; then plan_group "own-$split" "--split=$split"; else shared+=("--split=$split"); fi
+    if [[ -f $task/$split/background ]]; then
+      plan_group "own-$split" "--split=$split"
+    else
+      shared+=("--split=$split")
+    fi
   done
   ((${#shared[@]} == 0)) || plan_group shared "${shared[@]}"
 }
@@ -44,7 +48,8 @@ plan_vectors() {
         aligned+="$inner " figures+=("$exp/figures/$1.png") drawn+=" $out "
       fi
       [[ $drawn != *" $out "* ]] || options+=(--figure "$exp/figures/$1.png")
-      step 3 "$1" spkver align-kernel --mix "${map#align}" "${options[@]}" "${speakers[@]}" "$vectors" "ark:$out/vectors.ark" ;;
+      step 3 "$1" spkver align-kernel --mix "${map#align}" "${options[@]}" "${speakers[@]}" \
+        "$vectors" "ark:$out/vectors.ark" ;;
     *-*) fail "there is no system '$1'; docs/recipes.md lists them" ;;
     embedding) vectors=$embeddings && return ;;
     prosody* | artic* | word*) plan_ngram_vectors "$1" ;;
@@ -76,10 +81,17 @@ plan_scores() {
 # plan_normalized SYSTEM[-NORM]: writes $dir/SYSTEM[-NORM]/trials.scores.
 plan_normalized() {
   local norm=${1##*-} raw=${1%-*} cohort=()
-  [[ $norm == ?(a)[zts]norm ]] || { plan_scores "$1" enroll trials && return; }
+  [[ $norm == ?(a)[zts]norm ]] || raw=$1
   plan_scores "$raw" enroll trials
-  if [[ $norm != *tnorm ]]; then plan_scores "$raw" enroll z_trials && cohort+=(--z-scores "$dir/$raw/z_trials.scores"); fi
-  if [[ $norm != *znorm ]]; then plan_scores "$raw" cohort_enroll t_trials && cohort+=(--t-scores "$dir/$raw/t_trials.scores"); fi
+  [[ $raw != "$1" ]] || return 0
+  if [[ $norm != *tnorm ]]; then
+    plan_scores "$raw" enroll z_trials
+    cohort+=(--z-scores "$dir/$raw/z_trials.scores")
+  fi
+  if [[ $norm != *znorm ]]; then
+    plan_scores "$raw" cohort_enroll t_trials
+    cohort+=(--t-scores "$dir/$raw/t_trials.scores")
+  fi
   [[ $norm != a* ]] || cohort+=(--top "$cohort_top")
   step 6 "$1" spkver normalize-scores "${cohort[@]}" "$dir/$raw/trials.scores" "$dir/$1/trials.scores"
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from spkver.errors import InputError
+from spkver.errors import InputError, message_of
 from spkver.io.options import read_options
 from spkver.io.outputs import transaction
 
@@ -47,7 +47,7 @@ class Stage(click.Command):
         try:
             return super().parse_args(ctx, self.expanded(ctx, args))
         except (InputError, OSError) as error:
-            raise _message(error) from None
+            raise click.ClickException(message_of(error)) from None
 
     def _kaldi_flag(self, word: str) -> str:
         """Kaldi's users type --flag=true and --flag=false."""
@@ -62,7 +62,7 @@ class Stage(click.Command):
         except BrokenPipeError:
             raise  # click ends quietly, as `spkver ... | head` expects
         except (InputError, OSError, MemoryError) as error:
-            raise _message(error) from None
+            raise click.ClickException(message_of(error)) from None
         if counts:
             log.info("%s", counts)
 
@@ -70,12 +70,6 @@ class Stage(click.Command):
 def _config_paths(given: dict[str, Any]) -> list[str]:
     paths = given.get("config")
     return paths if isinstance(paths, list) else []
-
-
-def _message(error: Exception) -> click.ClickException:
-    if isinstance(error, OSError) and error.filename:
-        return click.ClickException(f"{error.filename}: {error.strerror}")
-    return click.ClickException(f"out of memory: {error}" if isinstance(error, MemoryError) else str(error))
 
 
 def stage(callback: Callable[..., str | None]) -> Stage:

@@ -25,7 +25,6 @@ PLACES = (
 )
 DEGREES = ("vowel", "approximant", "flap", "fricative", "closure", "silence")
 GROUPS = (slice(0, len(PLACES)), slice(len(PLACES), len(PLACES) + len(DEGREES)))
-SYMBOLS = len(PLACES) * len(DEGREES)
 
 FILTER_BANK = FilterBank(frame_length=25, num_filters=24, low_freq=100, high_freq=3800)
 CONTEXT = np.array([-16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 12, 16])

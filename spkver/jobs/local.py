@@ -12,8 +12,10 @@ from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from typing import TypeAlias
 
-from spkver.errors import InputError
+from spkver.errors import InputError, message_of
 from spkver.jobs.step import Job
+
+BAD_INPUT = 65  # the exit status, as in sysexits.h
 
 RunStage: TypeAlias = Callable[[list[str]], int]  # takes the words after `spkver`, and gives the exit status
 
@@ -26,8 +28,8 @@ def fork(work: Callable[[], object]) -> BaseProcess:
             work()
         except (InputError, OSError) as error:
             with suppress(OSError):
-                print(f"Error: {error}", file=sys.stderr)
-            sys.exit(1)
+                print(f"Error: {message_of(error)}", file=sys.stderr)
+            sys.exit(BAD_INPUT if isinstance(error, InputError) else 1)
         except KeyboardInterrupt:
             sys.exit(130)
 

@@ -3,7 +3,6 @@
 import logging
 import multiprocessing.connection
 import shlex
-import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +14,7 @@ from typing import NamedTuple
 from spkver.errors import InputError
 from spkver.jobs.cluster import Launcher
 from spkver.jobs.experiment import Experiment
-from spkver.jobs.local import RunStage, fork, run_job
+from spkver.jobs.local import BAD_INPUT, RunStage, fork, run_job
 from spkver.jobs.step import Batch, Job, Step
 from spkver.threads import thread_count
 
@@ -140,11 +139,10 @@ class Runner:
 
     def _failure(self, task: Task, exit_code: int | None) -> InputError:
         batch = task.batch
-        full = "" if shutil.disk_usage(self.experiment.folder).free > 1 << 20 else " The disk is full."
         if task.joins:
-            if not full:
+            if exit_code == BAD_INPUT:  # a job's output is damaged
                 self.experiment.discard_jobs(batch.step)
-            return InputError(f"{batch.name}: the jobs' outputs could not be joined.{full} Run the recipe again")
+            return InputError(f"{batch.name}: the jobs' outputs could not be joined. Run the recipe again")
         job = task.job or max(batch.unfinished or batch.jobs, key=lambda job: job.exit_status is not None)
         if job.exit_status:
             how = f"failed with status {job.exit_status}"
@@ -152,7 +150,7 @@ class Runner:
             how = f"was killed by signal {-exit_code}" if exit_code and exit_code < 0 else "was killed or never started"
         end = "".join(f"  {line}\n" for line in _log_lines(job)[-LOG_LINES_SHOWN:])
         return InputError(
-            f"job {job.number} of {batch.name} {how}.{full} The end of {job.log}:\n{end}"
+            f"job {job.number} of {batch.name} {how}. The end of {job.log}:\n{end}"
             f"To run it alone:\n  {shlex.join(['spkver', *job.words])}"
         )
 
