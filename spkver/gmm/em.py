@@ -43,29 +43,37 @@ def accumulate(gmm: Gmm, matrices: Iterable[Floats]) -> Statistics:
 
 
 def _task_statistics(gmm: Gmm, frames: Floats) -> Statistics:
-    sums, counts = np.zeros((2 * gmm.dim, gmm.padded_size), np.float32), np.zeros(gmm.padded_size, np.float32)
+    groups = gmm.padded_size // LANES
+    sums, counts = np.zeros((groups, 2 * gmm.dim, LANES), np.float32), np.zeros((groups, LANES), np.float32)
     log_likelihood = 0.0
     for _, powers, grids in gmm.log_likelihoods(frames):
-        scales = np.empty((len(grids), 1), np.float32)
+        scales = np.empty((len(powers), 1), np.float32)
         log_likelihood += _exponentiate(grids, scales, counts)
-        sums += (powers[:, :-1] * scales).T @ grids.reshape(len(grids), -1)
-    return Statistics(np.vstack([sums, counts]).T[: gmm.size], log_likelihood)
+        sums += (powers[:, :-1] * scales).T @ grids
+    by_component = np.column_stack([sums.swapaxes(1, 2).reshape(gmm.padded_size, -1), counts.ravel()])
+    return Statistics(by_component[: gmm.size], log_likelihood)
 
 
 @compiled
 def _exponentiate(grids: Floats, scales: Floats, counts: Floats) -> float:
     """Turn log-likelihoods into values that `scales` makes posteriors, and add those to `counts`."""
-    values, maxima = grids.reshape(len(grids), -1), np.empty((len(grids), LANES), np.float32)
+    groups, frames, lanes = grids.shape
+    maxima, totals = np.empty((frames, lanes), np.float32), np.empty(lanes, np.float32)
     log_likelihood = 0.0
-    for frame in range(len(grids)):
+    for frame in range(frames):
         fill_lane_maxima(grids, frame, maxima)
         peak, total = peak_of(maxima, frame), np.float32(0)
-        for component in range(len(counts)):
-            values[frame, component] = value = exp_nonpositive(values[frame, component] - peak)
-            total += value
+        totals[:] = 0
+        for group in range(groups):
+            for lane in range(lanes):
+                grids[group, frame, lane] = value = exp_nonpositive(grids[group, frame, lane] - peak)
+                totals[lane] += value
+        for lane in range(lanes):
+            total += totals[lane]
         scales[frame, 0] = scale = np.float32(1) / total
-        for component in range(len(counts)):
-            counts[component] += scale * values[frame, component]
+        for group in range(groups):
+            for lane in range(lanes):
+                counts[group, lane] += scale * grids[group, frame, lane]
         log_likelihood += float(peak) + np.log(float(total))
     return log_likelihood
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from spkver.arrays import Floats, blocks
 
-LANES = 64  # components are padded to a multiple of this, so that the compiled loops have no remainders
+LANES = 64  # components come in padded groups of this many, so that the compiled loops have no remainders
 IMPOSSIBLE = -1e30  # the log-likelihood of a padding component
-BLOCK_CELLS = 1 << 18  # frames x components at a time: a megabyte stays in the cache
+SMALL_PRODUCT = 10**6  # up to so many multiplications OpenBLAS copies neither matrix, and is a third faster
 
 
 @dataclass(frozen=True)
@@ -44,24 +44,26 @@ class Gmm:
 
     @cached_property
     def _coefficients(self) -> Floats:
-        """(2 dim + 1, padded components), by which a frame's powers give log w_i p_i(x)."""
+        """(groups, 2 dim + 1, LANES), by which a frame's powers give log w_i p_i(x)."""
         coefficients = np.zeros((2 * self.dim + 1, self.padded_size), np.float32)
         coefficients[-1] = IMPOSSIBLE
         linear, square = (self.means - self.center) / self.variances, -0.5 / self.variances
         coefficients[:, : self.size] = np.vstack([linear.T, square.T, self.constants(self.center)])
-        return coefficients
+        return np.ascontiguousarray(coefficients.reshape(len(coefficients), -1, LANES).swapaxes(0, 1))
 
     def log_likelihoods(self, frames: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
-        """For one block of frames after another: its rows, its powers, and log w_i p_i(x) as (frames, rows, LANES).
+        """For one block of frames after another: its rows, its powers, and log w_i p_i(x) as (groups, frames, LANES).
 
         A frame's powers are [x, x^2, 1], with x taken from the center. The next block overwrites the likelihoods.
         """
-        size = max(64, BLOCK_CELLS // self.padded_size)
-        buffer = np.empty((size, self.padded_size), np.float32)
+        groups, terms, _ = self._coefficients.shape
+        # An odd size keeps one frame's groups from all falling into the same set of the cache.
+        size = (max(32, SMALL_PRODUCT // (terms * LANES)) - 1) | 1
+        buffer = np.empty(groups * size * LANES, np.float32)
         for run in blocks(len(frames), 16 * size):
             centered = (frames[run] - self.center).astype(np.float32, copy=False)
             powers = np.hstack([centered, np.square(centered), np.ones((len(centered), 1), np.float32)])
             for block in blocks(len(powers), size):
-                likelihoods = np.matmul(powers[block], self._coefficients, out=buffer[: block.stop - block.start])
+                likelihoods = buffer[: groups * (block.stop - block.start) * LANES].reshape(groups, -1, LANES)
                 rows = slice(run.start + block.start, run.start + block.stop)
-                yield rows, powers[block], likelihoods.reshape(len(likelihoods), -1, LANES)
+                yield rows, powers[block], np.matmul(powers[block], self._coefficients, out=likelihoods)

@@ -40,19 +40,19 @@ def select(gmm: Gmm, frames: Floats, top: int) -> Selected:
 @compiled
 def _take_largest(grids: Floats, components: Ints, values: Floats) -> None:
     """Each frame's values lie in a grid. With the maximum of each lane known, a pick searches only one lane."""
-    maxima = np.empty((len(grids), LANES), np.float32)
-    for frame in range(len(grids)):
+    maxima = np.empty((len(values), LANES), np.float32)
+    for frame in range(len(values)):
         fill_lane_maxima(grids, frame, maxima)
     # A frame's picks wait for each other. With the frames inside, the processor works on several at once.
     for pick in range(components.shape[1]):
-        for frame in range(len(grids)):
+        for frame in range(len(values)):
             best = peak_of(maxima, frame)
             lane = trailing_zeros(lanes_from(maxima, frame, best)) % np.uint64(LANES)  # in range even among NaNs
-            best_row, runner_up = 0, np.float32(IMPOSSIBLE)
-            for row in range(grids.shape[1]):
-                best_row = row if grids[frame, row, lane] == best else best_row
-            grids[frame, best_row, lane] = IMPOSSIBLE
-            for row in range(grids.shape[1]):
-                runner_up = max(runner_up, grids[frame, row, lane])
-            components[frame, pick], values[frame, pick] = best_row * LANES + np.int64(lane), best
+            best_group, runner_up = 0, np.float32(IMPOSSIBLE)
+            for group in range(len(grids)):
+                best_group = group if grids[group, frame, lane] == best else best_group
+            grids[best_group, frame, lane] = IMPOSSIBLE
+            for group in range(len(grids)):
+                runner_up = max(runner_up, grids[group, frame, lane])
+            components[frame, pick], values[frame, pick] = best_group * LANES + np.int64(lane), best
             maxima[frame, lane] = runner_up

@@ -30,12 +30,12 @@ def exp_nonpositive(x: Any) -> Any:
 
 @compiled
 def fill_lane_maxima(grids: Floats, frame: int, maxima: Floats) -> None:
-    """maxima[frame] = grids[frame].max(axis=0), for grids of shape (frames, rows, LANES)."""
+    """maxima[frame] = grids[:, frame].max(axis=0), for grids of shape (groups, frames, LANES)."""
     for lane in range(maxima.shape[1]):
         maxima[frame, lane] = IMPOSSIBLE
-    for row in range(grids.shape[1]):
+    for group in range(len(grids)):
         for lane in range(maxima.shape[1]):
-            maxima[frame, lane] = max(maxima[frame, lane], grids[frame, row, lane])
+            maxima[frame, lane] = max(maxima[frame, lane], grids[group, frame, lane])
 
 
 def _load_row(context: Any, builder: Any, kind: Any, array: Any, row: Any, width: int) -> Any:
