@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from spkver.arrays import Bools, Floats
 
 SILENT_POWER = 1e-9  # -90 dB: about one step of 16-bit audio
+ROUNDING = 1e-5  # of a float32 sum, which would make a constant offset look like sound
 PEAK_SHARE, NOISE_SHARE = 0.95, 0.05
 MARGIN_OVER_NOISE = 0.15  # of the way from the noise level to the peak level, in dB
 TURN_STEP_SECONDS, TURN_MARGIN_STEPS = 0.05, 2
@@ -16,9 +17,8 @@ FEWEST_FRAMES = 3  # one or two frames are all zero after mean removal
 def frame_power(frames: Floats) -> Floats:
     """The variance of each frame's samples, so that a DC offset counts for nothing."""
     width = frames.shape[1]
-    power: Floats = np.vecdot(frames, frames) / width - np.square(
-        np.vecdot(frames, np.full(width, 1 / width, frames.dtype))
-    )
+    means = np.vecdot(frames, np.full(width, 1 / width, frames.dtype))
+    power: Floats = np.vecdot(frames, frames) / width - np.square(means) * (1 + ROUNDING)
     return power
 
 

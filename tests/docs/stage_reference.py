@@ -6,7 +6,9 @@ from spkver.cli.main import spkver
 
 
 def _sections(command, name, parent):
-    context = click.Context(command, parent, name, terminal_width=120, show_default=True)
+    context = click.Context(
+        command, parent, name, terminal_width=120, show_default=True, help_option_names=["-h", "--help"]
+    )
     if parent:
         yield f"## {context.command_path.removeprefix('spkver ')}\n\n```text\n{command.get_help(context)}\n```\n"
     for inner in command.list_commands(context) if isinstance(command, click.Group) else []:
