@@ -99,11 +99,11 @@ plan_normalized() {
 # plan_system NAME: writes $exp/scores/NAME.txt. A name that conf/ defines as --system-NAME stands for that system.
 plan_system() {
   local definition group listed member members=() inputs=()
-  definition=$(runnable "$(defined_as "$1")")
+  definition=$(runnable "$(defined_as system "$1")")
   if [[ $definition == *+* || $1 == best ]]; then
     IFS=+ read -ra members <<<"$definition"
     for listed in "${members[@]}"; do
-      member=$(as_fused "$listed")
+      member=$(defined_as fused "$listed")
       [[ $member == "$listed" || $swaps == *" $listed as"* ]] || swaps+=" $listed as $member,"
       plan_system "$member"
       inputs+=("$exp/scores/$member.txt")
@@ -119,15 +119,10 @@ plan_system() {
   step 6 "$1" spkver join-scores "$task" "${inputs[@]}" "$exp/scores/$1.txt"
 }
 
+# defined_as system|fused NAME: the value of --system-NAME or --fused-NAME, or else the name itself.
 defined_as() {
-  local variable=system_${1//[^a-z0-9]/_}
-  printf %s "${!variable:-$1}"
-}
-
-# What enters a fusion under this name: conf/ can define it as --fused-NAME.
-as_fused() {
-  local variable=fused_${1//[^a-z0-9]/_}
-  printf %s "${!variable:-$1}"
+  local variable=$1_${2//[^a-z0-9]/_}
+  printf %s "${!variable:-$2}"
 }
 
 # The members of a fusion, or the one system, that the task has the data for.

@@ -16,7 +16,7 @@ figure1=gmm,upsk,umpsk,gmm+upsk,gmm+umpsk
 table2=tupsk2000,tupsk4000,tupsk8000,umpsk+tupsk2000,umpsk+tupsk4000,umpsk+tupsk8000,gmm+umpsk+tupsk8000
 
 plan_lists
-plan_systems "${systems:-$figure1,$table2,$(as_fused gmm)}${embeddings:+,embedding}"
+plan_systems "${systems:-$figure1,$table2,$(defined_as fused gmm)}${embeddings:+,embedding}"
 if [[ $systems ]]; then
   plan_report --det "$exp/figures/det.png"
 else

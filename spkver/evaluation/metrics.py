@@ -67,6 +67,10 @@ def binned_counts(scores: Floats, labels: Bools) -> tuple[Floats, Floats]:
     return counts(targets), counts(nontargets)
 
 
+def calibration_figures(ratios: Floats, labels: Bools, curve: Curve, costs: Costs) -> dict[str, float]:
+    return {"act_dcf": actual_dcf(ratios, labels, costs), "cllr": cllr(ratios, labels), "min_cllr": min_cllr(curve)}
+
+
 def actual_dcf(ratios: Floats, labels: Bools, costs: Costs) -> float:
     """The cost of deciding at the Bayes threshold, for scores that are natural log-likelihood ratios."""
     accepted = ratios >= costs.threshold

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spkver.arrays import Bools, Floats
-from spkver.evaluation.metrics import Costs, Curve, actual_dcf, cllr, min_cllr
+from spkver.evaluation.metrics import Costs, Curve, calibration_figures
 from spkver.evaluation.resampling import SpeakerBootstrap, interval
 
 
@@ -25,7 +25,7 @@ def evaluate(
     figures = {"eer": curve.eer(), "min_dcf": curve.min_dcf(costs)}
     for name, values in zip(("eer", "min_dcf"), draws.T, strict=True):
         figures[f"{name}_low"], figures[f"{name}_high"] = interval(values)
-    figures |= {"act_dcf": actual_dcf(scores, labels, costs), "cllr": cllr(scores, labels), "min_cllr": min_cllr(curve)}
+    figures |= calibration_figures(scores, labels, curve, costs)
     for name, chosen in subsets.items():
         part = Curve.from_scores(scores[chosen], labels[chosen]) if len(np.unique(labels[chosen])) == 2 else None
         figures[f"eer_{name}"], figures[f"min_dcf_{name}"] = (

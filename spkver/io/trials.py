@@ -44,6 +44,10 @@ class Column:
         ends = np.cumsum(np.bincount(self.index, minlength=len(self.names)))
         return [*np.split(np.argsort(self.index, kind="stable"), ends)[:-1]]
 
+    @cached_property
+    def rows_of(self) -> dict[str, Ints]:
+        return dict(zip(self.names, self.rows_by_name(), strict=True))
+
 
 class Pairs:
     """What trials and scores share. `keys` stand for (model, item) pairs, and let lists be matched quickly."""

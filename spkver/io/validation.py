@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from spkver.arrays import Bools
-from spkver.errors import InputError
+from spkver.errors import InputError, message_of
 from spkver.io.audio import AudioInfo, audio_info
 from spkver.io.data_folder import AudioItem, read_audio_items
 from spkver.io.lists import read_fields, read_keyed
@@ -48,10 +48,8 @@ class Validation:
     def _attempt(self, read: Callable[[], Result]) -> Result | None:
         try:
             return read()
-        except InputError as error:
-            self.problems.append(str(error))
-        except OSError as error:
-            self.problems.append(f"{error.filename}: {error.strerror}")
+        except (InputError, OSError) as error:
+            self.problems.append(message_of(error))
         return None
 
     def _table(self, path: Path, form: str, fewest: int, most: int | None) -> Table | None:
@@ -117,7 +115,7 @@ class Validation:
         self.summary.append(
             f"{split.name}: {len(models.names)} models, {len(items.names)} test items, {len(trials)} trials ({kinds})"
         )
-        if trials.labels is not None and (trials.labels.all() or not trials.labels.any()):
+        if trials.labels is not None:
             self._attempt(trials.two_classes)
         if enroll is None:
             return

@@ -27,12 +27,12 @@ class Launcher(Protocol):
         """End whatever still runs for this experiment."""
 
 
-def write_script(batch: Batch, job: Job, threads: int | None) -> None:
+def write_script(batch: Batch, job: Job, threads: int) -> None:
     """A script keeps the command's words away from the launcher, which would expand them and replace JOB in them."""
     lines = [
-        f"echo {shlex.quote('# ' + shlex.join(['spkver', *job.words]))} >&2",
+        f"echo {shlex.quote('# ' + job.command)} >&2",
         f"cd {shlex.quote(str(Path.cwd()))} || exit",
-        *([f"export OMP_NUM_THREADS={threads}"] if threads else []),
+        f"export OMP_NUM_THREADS={threads}",
         shlex.join([sys.executable, "-P", "-m", "spkver", *job.words]),
         "status=$?",
         'echo "# ended with status $status after $SECONDS s on $HOSTNAME" >&2',

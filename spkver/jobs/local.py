@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import resource
-import shlex
 import sys
 import time
 import traceback
@@ -41,7 +40,7 @@ def fork(work: Callable[[], object]) -> BaseProcess:
 def run_job(job: Job, threads: int, run_stage: RunStage) -> None:
     """The body of a forked job. Its log begins with the command, and ends with its status, time and memory."""
     os.environ["OMP_NUM_THREADS"] = str(threads)
-    job.log.write_text(f"# {shlex.join(['spkver', *job.words])}\n", encoding="utf-8")
+    job.log.write_text(f"# {job.command}\n", encoding="utf-8")
     with job.log.open("a") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)

@@ -2,7 +2,6 @@
 
 import logging
 import multiprocessing.connection
-import shlex
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -150,8 +149,7 @@ class Runner:
             how = f"was killed by signal {-exit_code}" if exit_code and exit_code < 0 else "was killed or never started"
         end = "".join(f"  {line}\n" for line in _log_lines(job)[-LOG_LINES_SHOWN:])
         return InputError(
-            f"job {job.number} of {batch.name} {how}. The end of {job.log}:\n{end}"
-            f"To run it alone:\n  {shlex.join(['spkver', *job.words])}"
+            f"job {job.number} of {batch.name} {how}. The end of {job.log}:\n{end}To run it alone:\n  {job.command}"
         )
 
     def _stop(self) -> None:

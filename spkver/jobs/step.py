@@ -54,6 +54,10 @@ class Job(NamedTuple):
     status: Path
 
     @property
+    def command(self) -> str:
+        return shlex.join(["spkver", *self.words])
+
+    @property
     def exit_status(self) -> int | None:
         text = self.status.read_text().strip() if self.status.exists() else ""
         return int(text) if text.isdigit() else None

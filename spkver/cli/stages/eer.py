@@ -16,7 +16,7 @@ import click
 from spkver.cli.measuring import cost_options, system_names, write_figure
 from spkver.cli.params import InFile, OutFile
 from spkver.cli.stage import stage
-from spkver.evaluation.metrics import Costs, Curve, actual_dcf, cllr, min_cllr
+from spkver.evaluation.metrics import Costs, Curve, calibration_figures
 from spkver.io.trials import Scores, Trials
 
 LINE = (
@@ -40,11 +40,7 @@ def command(as_json: bool, det: Path | None, scores: tuple[Path, ...], trials: P
         values = Scores(path).of(key)
         curves[name] = curve = Curve.from_scores(values, labels)
         figures = {"system": name, "eer": curve.eer(), "min_dcf": curve.min_dcf(costs)}
-        figures |= {
-            "act_dcf": actual_dcf(values, labels, costs),
-            "cllr": cllr(values, labels),
-            "min_cllr": min_cllr(curve),
-        }
+        figures |= calibration_figures(values, labels, curve, costs)
         lines.append(json.dumps(figures | counts) if as_json else LINE.format(**figures))
     if det:
         from spkver.evaluation.figures import det_figure

@@ -42,8 +42,7 @@ def command(z_scores: Path | None, t_scores: Path | None, top: int | None, score
 
 
 def _standardized(raw: Scores, cohort: Scores, side: str, top: int | None) -> Floats:
-    owners, cohort_owners = getattr(raw, side), getattr(cohort, side)
-    rows_of = dict(zip(cohort_owners.names, cohort_owners.rows_by_name(), strict=True))
+    owners, rows_of = getattr(raw, side), getattr(cohort, side).rows_of
     if missing := [name for name in owners.names if len(rows_of.get(name, ())) < 2]:
         raise InputError(
             f"{cohort.path}: {len(missing)} {side} of {raw.path} have under 2 cohort scores, first '{missing[0]}'"

@@ -35,7 +35,7 @@ def command(
 
 
 def _score(source: SelectedItems, targets: Targets, share: TrialShare, group: Group) -> None:
-    rows_of = dict(zip(group.items.names, group.items.rows_by_name(), strict=True))
+    rows_of = group.items.rows_of
 
     def score_item(key: str, item: Selected) -> None:
         share.scores[group.rows[rows_of[key]]] = targets.log_likelihood_ratios(item, group.models.index[rows_of[key]])

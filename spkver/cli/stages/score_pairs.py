@@ -31,17 +31,15 @@ from spkver.scoring.plda import Plda, PldaModels
 def command(plda: Path | None, rspec: ReadSpec, enroll: Path, part: Part, trials: Path, scores: Path) -> str:
     vectors, models = VectorArchive(rspec), read_enroll(enroll)
     vectors.require([item for items in models.values() for item in items], enroll)
-    stored = Model(plda, "plda") if plda else None
-    if stored:
+    trained = None
+    if plda:
+        stored = Model(plda, "plda")
         stored.require_input(vectors)
+        trained = Plda(*(stored[name] for name in Plda._fields))
 
     def scorer_for(names: list[str]) -> Callable[[Rows], Floats]:
         enrolments = [vectors.rows(models[name]) for name in names]
-        return (
-            PldaModels(Plda(*(stored[name] for name in Plda._fields)), enrolments)
-            if stored
-            else CosineModels(enrolments)
-        )
+        return PldaModels(trained, enrolments) if trained else CosineModels(enrolments)
 
     share = TrialShare(trials, part, models, enroll, vectors)
     share.score_vectors(vectors, scorer_for)

@@ -102,7 +102,7 @@ class _Umpsk:
             return Background(backgrounds[index], many_models=False).train([examples], self.c, [usable])
 
         models = np.vstack(list(ordered_map(train, range(len(names)))))
-        rows_of = dict(zip(group.items.names, group.items.rows_by_name(), strict=True))
+        rows_of = group.items.rows_of
         scores = np.empty(len(group.rows))
 
         def score_item(key: str, item: Selected) -> None:
