@@ -109,7 +109,7 @@ def librispeech(sample_rate: int, chapter_minutes: float, source_dir: Path, out:
 def folders(sides: int, seed: int, overwrite: bool, source_dir: Path, out: Path) -> str:
     """Audio in SPEAKER/SESSION/ or SPEAKER/ folders.
 
-    Half of the speakers are the background. NAME.txt beside a recording is its transcript.
+    At least half of the speakers are the background. NAME.txt beside a recording is its transcript.
     """
     return _write(prepare_folders(source_dir, sides, seed), out, overwrite)
 
