@@ -20,16 +20,19 @@ def thread_count() -> int:
 
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on all threads, reading only a few items ahead so that memory stays bounded."""
-    threads = thread_count()
-    if threads == 1:
-        yield from map(function, items)
-        return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     from threadpoolctl import threadpool_limits
 
+    threads = thread_count()
+    # Even beside a single thread of ours, BLAS threads would change the order of sums, and so the rounding.
+    with threadpool_limits(1):
+        yield from map(function, items) if threads == 1 else _pooled_map(function, items, threads)
+
+
+def _pooled_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     pending: deque[Future[Result]] = deque()
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         for item in items:
             pending.append(pool.submit(function, item))
             if len(pending) > 2 * threads:
