@@ -21,3 +21,14 @@ def naming(place: object) -> Iterator[None]:
         yield
     except (InputError, FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{place}: {message_of(error)}") from None
+
+
+@contextmanager
+def naming_file(shown: object, instead_of: object = None) -> Iterator[None]:
+    """Give a file name to a system error that has none, as that of a full disk."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename in (None, instead_of):
+            error.filename = str(shown)
+        raise

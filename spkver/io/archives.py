@@ -16,7 +16,7 @@ from spkver.io import records
 from spkver.io.lists import decode, keyed_lines, read_ids
 from spkver.io.origins import HEAD_BYTES, Origin, read_origin, require_same_origin, write_origin
 from spkver.io.outputs import is_stream, output_file, transaction, write_lines
-from spkver.io.pipes import command_input, open_source
+from spkver.io.pipes import command_input, naming_spool, open_source
 from spkver.io.records import Record, SparseVector
 from spkver.io.specifiers import Location, ReadSpec, WriteSpec
 from spkver.parts import Part
@@ -38,9 +38,9 @@ class Archive:
             self._index_ark(spec.path)
         else:
             self._spool = tempfile.NamedTemporaryFile(prefix="spkver-")  # noqa: SIM115 (lives as long as the archive)
-            with open_source(spec.source) as stream:
+            with naming_spool(), open_source(spec.source) as stream:
                 shutil.copyfileobj(stream, self._spool, 1 << 20)
-            self._spool.flush()
+                self._spool.flush()
             self._index_ark(Path(self._spool.name))
 
     def _index_scp(self, source: str) -> None:

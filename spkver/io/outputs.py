@@ -1,14 +1,15 @@
 """Outputs that appear whole or not at all."""
 
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from spkver.errors import InputError
+from spkver.errors import InputError, naming_file
 
 STANDARD_STREAM = Path("-")
 PARTIAL_PATTERN = ".*.partial"
@@ -45,6 +46,23 @@ def is_stream(path: Path) -> bool:
 _STREAM_NAMES = {("/", "dev", name) for name in ("stdout", "stderr", "fd")}
 
 
+class _OutputFile(io.FileIO):
+    """Its errors name the user's path, not the partial file's or another open output's."""
+
+    def __init__(self, path: Path, mode: str, shown: Path) -> None:
+        self._shown = shown
+        with naming_file(shown, instead_of=path):
+            super().__init__(path, mode)
+
+    def write(self, data: Any, /) -> int:
+        with naming_file(self._shown):
+            return super().write(data)
+
+    def close(self) -> None:
+        with naming_file(self._shown):  # NFS may report a full quota only here
+            super().close()
+
+
 @contextmanager
 def output_file(path: Path) -> Iterator[BinaryIO]:
     """A binary stream that becomes `path` on success. `-` is standard output."""
@@ -52,24 +70,18 @@ def output_file(path: Path) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    try:
-        if is_stream(path):
-            with path.open("ab") as stream:
-                yield stream
-            return
-        final = path.resolve()
-        final.parent.mkdir(parents=True, exist_ok=True)
-        with transaction() as staged:
-            if final in staged:
-                raise InputError(f"{path}: named as two outputs; give each its own file")
-            staged[final] = final.with_name(f".{final.name}.{os.getpid()}.partial")
-            with staged[final].open("wb") as stream:
-                yield stream
-    except OSError as error:
-        # A full disk is reported without a name, and a refused folder under the partial file's.
-        if error.filename is None or Path(error.filename).match(PARTIAL_PATTERN):
-            error.filename = str(path)
-        raise
+    if is_stream(path):
+        with io.BufferedWriter(_OutputFile(path, "a", path)) as stream:
+            yield stream
+        return
+    final = path.resolve()
+    final.parent.mkdir(parents=True, exist_ok=True)
+    with transaction() as staged:
+        if final in staged:
+            raise InputError(f"{path}: named as two outputs; give each its own file")
+        staged[final] = final.with_name(f".{final.name}.{os.getpid()}.partial")
+        with io.BufferedWriter(_OutputFile(staged[final], "w", path)) as stream:
+            yield stream
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -4,13 +4,18 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO
 
-from spkver.errors import InputError
+from spkver.errors import InputError, naming_file
 
 STDERR_BYTES_SHOWN = 2000
+
+
+def naming_spool() -> AbstractContextManager[None]:
+    """A pipe is kept in a temporary file, whose disk may fill up when the output's has room."""
+    return naming_file(f"a temporary file in {tempfile.gettempdir()} (TMPDIR moves it)")
 
 
 def _start(command: str, stdin: IO[bytes] | int, stdout: int | None, stderr: IO[bytes]) -> subprocess.Popen[bytes]:
@@ -56,7 +61,7 @@ def _command_output(command: str) -> Iterator[IO[bytes]]:
 @contextmanager
 def command_input(command: str) -> Iterator[IO[bytes]]:
     """A stream that `command` gets once it is complete, so that a failure here leaves it no half output."""
-    with tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as stderr:
+    with naming_spool(), tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as stderr:
         yield spool
         spool.seek(0)
         _check(command, _start(command, spool, None, stderr).wait(), stderr)

@@ -1,5 +1,7 @@
 import ast
+import resource
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -24,6 +26,21 @@ def test_config_files_lose_to_the_command_line_and_name_their_errors(spkver, tas
             "extract-mfcc", "--config", write("bad.conf", f"\n{line}\n"), task / "data", "ark:f.ark", fails=message
         )
         assert "bad.conf:2" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        (["extract-mfcc", "--vad=ark:vad.ark", "../task/data", "ark:feats.ark"], "feats.ark"),
+        (["extract-mfcc", "--vad=ark:vad.ark", "../task/data", "ark:| cat >feats.ark"], "(TMPDIR moves it)"),
+        (["copy", "ark:head -c 2000000 /dev/zero |", "ark:copy.ark"], "(TMPDIR moves it)"),
+    ],
+)
+def test_a_full_disk_names_the_file_that_met_it(words, named, task, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+    run("spkver", *words, cwd=out, fails=f"{named}: File too large", preexec_fn=limit)
+    assert not list(out.iterdir())
 
 
 def test_parts_are_consecutive_whole_and_balanced(rng):
