@@ -14,7 +14,7 @@ from spkver.evaluation.metrics import Curve
 
 FORMATS = ("png", "pdf", "svg")
 DET_TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 40, 60]
-TARGET_COLOR, NONTARGET_COLOR = "#0072b2", "#d55e00"
+BLUE, ORANGE = "#0072b2", "#d55e00"
 
 # Users' names are text, not formulas, and the same figure is the same bytes.
 matplotlib.rcParams.update({"text.parse_math": False, "svg.hashsalt": "spkver", "font.size": 9})
@@ -63,9 +63,10 @@ def distributions_figure(
     figure.subplots_adjust(0.05 / columns, 0.18 / rows, 1 - 0.05 / columns, 1 - 0.11 / rows, wspace=0.1, hspace=0.45)
     for number, (title, (values, labels)) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, columns, number, title=title, xlabel=x_label, yticks=[])
-        spans = [np.quantile(values[kind], [0.001, 0.999]) for kind in (labels, ~labels)]
+        kinds = [kind for kind in zip((labels, ~labels), names, (BLUE, ORANGE), strict=True) if kind[0].any()]
+        spans = [np.quantile(values[kind], [0.001, 0.999]) for kind, _, _ in kinds]
         edges = np.histogram_bin_edges(values[:0], 60, (float(np.min(spans)), float(np.max(spans))))
-        for kind, name, color in zip((labels, ~labels), names, (TARGET_COLOR, NONTARGET_COLOR), strict=True):
+        for kind, name, color in kinds:
             axes.stairs(
                 np.histogram(values[kind], edges)[0] / kind.sum(), edges, fill=True, alpha=0.55, color=color, label=name
             )

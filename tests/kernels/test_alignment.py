@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -89,3 +91,17 @@ def test_the_stage_writes_equation_22(as_stored, spkver, rows):
         return dense(VectorArchive("ark:out.ark").rows(keys[-1:]))
 
     np.testing.assert_array_equal(last_vector(rows), last_vector(rows * np.where(np.arange(60) == 50, 9, 1)[:, None]))
+
+
+@pytest.mark.parametrize(
+    ("known", "whose", "has_pairs"), [(60, "outside", True), (LABELLED, "in", True), (0, "in", False)]
+)
+def test_the_figure_is_drawn_however_few_speakers_are_known(known, whose, has_pairs, spkver, rows):
+    keys = [f"item{number:02d}" for number in range(60)]
+    write_archive("ark:in.ark", row_records(keys, rows))
+    write("utt2spk", "".join(f"{key} {SPEAKERS[n] if n < known else key}\n" for n, key in enumerate(keys)))
+    write("background", "\n".join(keys[:LABELLED]))
+    spkver("align-kernel", "--background=background", "--utt2spk=utt2spk", "--figure=f.svg", "ark:in.ark", "ark:out")
+    drawing = Path("f.svg").read_text()
+    assert f"kernel value, {whose} the background" in drawing
+    assert ("same speaker" in drawing) == has_pairs

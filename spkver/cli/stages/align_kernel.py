@@ -1,7 +1,8 @@
 """Align the linear kernel of any vectors with the background's speakers, and write the mixed kernel's vectors.
 
 The output's linear kernel is (1 - l) X'X + l Z K_a Z, where Z zeroes the background. The stage logs the alignment
-before and after, on the background and on the other items, whose speakers are used for nothing else.
+before and after, on the background and on the other items, whose speakers are used for nothing else. The figure shows
+the other items, or the background if no two of them are known to share a speaker.
 
 \b
 Example:
@@ -11,6 +12,7 @@ Example:
 
 import zlib
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +64,15 @@ def command(
             rows, voices, vectors.rows(others) if settings["unlabelled"] and others else None, settings
         )
     log.info("alignment on the background: %.4f before, %.4f after", labelled.alignment(), labelled.alignment(mapping))
-    _report_on_others(vectors, others, utt2spk, basis, mapping, settings["target"] == "eq7", figure)
+    shown, speakers = _held_out(vectors, others, utt2spk)
+    if is_held_out := 1 < len(set(speakers)) < len(speakers):
+        held_out = Labelled.of(_reduced(shown, basis), speakers, settings["target"] == "eq7")
+        before, after = held_out.alignment(), held_out.alignment(mapping)
+        log.info("alignment on %d other items: %.4f before, %.4f after", len(speakers), before, after)
+    else:
+        shown, speakers = rows[_spread(len(voices))], voices[_spread(len(voices))]
+    if figure:
+        _draw(figure, _reduced(shown, basis), speakers, mapping, f"{'outside' if is_held_out else 'in'} the background")
     whole_mapping = (mapping if basis is None else basis @ mapping).astype(np.float32)
 
     def mix(keys: Sequence[str], block: Rows) -> Rows:
@@ -97,40 +107,28 @@ def _learn(
     return basis, labelled, aligned_mapping(labelled, all_scatter, settings["ridge"], settings["method"] == "spectrum")
 
 
-def _report_on_others(
-    vectors: VectorArchive,
-    keys: list[str],
-    utt2spk: Path,
-    basis: Floats | None,
-    mapping: Floats,
-    balanced: bool,
-    figure: Path | None,
-) -> None:
+def _held_out(vectors: VectorArchive, keys: list[str], utt2spk: Path) -> tuple[Rows, list[str]]:
+    """A spread of the items whose speakers are known, less the empty ones."""
     speaker_of = read_utt2spk(utt2spk)
     keys = [key for key in keys if key in speaker_of]
-    keys = keys[:: len(keys) // ITEMS_REPORTED + 1]
+    keys = keys[_spread(len(keys))]
     rows = vectors.rows(keys)
-    speakers, rows = (
-        np.array([speaker_of[key] for key in keys])[is_filled(rows)],
-        _reduced(rows[is_filled(rows)], basis),
-    )
-    if not 1 < len(set(speakers)) < len(speakers):
-        if figure:
-            raise InputError(f"{utt2spk}: --figure needs several speakers outside the background, and two items of one")
-        return
-    held_out = Labelled.of(rows, speakers.tolist(), balanced)
-    log.info(
-        "alignment on %d other items: %.4f before, %.4f after",
-        len(rows),
-        held_out.alignment(),
-        held_out.alignment(mapping),
-    )
-    if figure:
-        from spkver.evaluation.figures import distributions_figure
+    filled = is_filled(rows)
+    return rows[filled], [speaker_of[key] for key in compress(keys, filled)]
 
-        below = np.tril_indices(len(rows), -1)
-        same = (speakers[:, None] == speakers)[below]
-        kernels = {"Figure 1. Linear kernel": rows, "Figure 2. Aligned kernel": rows @ mapping}
-        values = {title: (features @ features.T)[below] for title, features in kernels.items()}
-        panels = {f"{title}, EER {Curve.from_scores(v, same).eer():.1f}%": (v, same) for title, v in values.items()}
-        write_figure(figure, distributions_figure(panels, ("same speaker", "different speakers"), "kernel value"))
+
+def _spread(count: int) -> slice:
+    return slice(None, None, count // ITEMS_REPORTED + 1)
+
+
+def _draw(path: Path, rows: Floats, speakers: Sequence[str], mapping: Floats, whose: str) -> None:
+    from spkver.evaluation.figures import distributions_figure
+
+    below = np.tril_indices(len(rows), -1)
+    same = np.equal.outer(speakers, speakers)[below]
+    panels = {}
+    for title, features in {"Figure 1. Linear kernel": rows, "Figure 2. Aligned kernel": rows @ mapping}.items():
+        values = (features @ features.T)[below]
+        eer = f", EER {Curve.from_scores(values, same).eer():.1f}%" if same.any() and not same.all() else ""
+        panels[title + eer] = values, same
+    write_figure(path, distributions_figure(panels, ("same speaker", "different speakers"), f"kernel value, {whose}"))

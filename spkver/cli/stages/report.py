@@ -111,7 +111,7 @@ def _add_figures_and_steps(page: Page, alignment_figures: Sequence[Path], experi
     if alignment_figures:
         page.section("Kernel alignment")
     for path in alignment_figures:
-        page.figure(path.read_bytes(), f"{path.stem}: kernel values between items outside the background.")
+        page.figure(path.read_bytes(), f"{path.stem}: kernel values between pairs of items.")
     records = {name: record for name, record in read_records(experiment).items() if record["stage"] != "report"}
     if records:
         page.section("Settings and time")
