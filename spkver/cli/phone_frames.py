@@ -31,5 +31,5 @@ def labelled_recordings(
     table = read_phone_table(phones or shipped_folder("conf") / "phones.txt")
     times = read_ctm(ctm, table)
     audio = AudioItems(pick(read_recordings(data_dir), sorted(times), ctm, data_dir / "wav.scp"), channel)
-    for key, (energies, _) in audio.map(FILTER_BANK.sample_rate, lambda _, samples: network_inputs(samples)):
-        yield energies, frame_labels(times[key], table, len(energies))
+    for key, (inputs, _) in audio.map(FILTER_BANK.sample_rate, lambda _, samples: network_inputs(samples)):
+        yield inputs, frame_labels(times[key], table, inputs.shape[1])

@@ -1,4 +1,8 @@
-"""Place and degree of articulation for each frame, from a neural network on filter-bank energies."""
+"""Place and degree of articulation for each frame, from two neural networks on filter-bank energies.
+
+The first hears an item with its mean spectrum removed, and decides the place. The second hears it with only its gain
+removed, and leads in the degree. Where the two disagree depends on the voice, so the pairs say more of the speaker.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -30,18 +34,20 @@ FILTER_BANK = FilterBank(frame_length=25, num_filters=24, low_freq=100, high_fre
 CONTEXT = np.array([-16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 12, 16])
 SPEECH_RANGE_DB = 30
 LOWEST_INPUT = -4  # digital silence would lie far outside anything seen in training
-SMOOTHING = ([1, 2, 3, 4, 5, 4, 3, 2, 1], [1, 2, 3, 2, 1])  # over frames, for the places and the degrees
+SAY = np.repeat([[1, 0.25], [0, 0.75]], [len(PLACES), len(DEGREES)], axis=1)  # of each network in each output
+SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9  # over frames
 BATCH_FRAMES = 1024
 
 
 def network_inputs(samples: Floats) -> tuple[Floats, Bools]:
-    """Log energies relative to the mean of the item's speech, and which frames hold any sound."""
+    """(networks, frames, filters) of log energies relative to the item's speech, and which frames hold any sound."""
     frames = FILTER_BANK.frames(samples)
     speech, energies = detect_speech(frames, SPEECH_RANGE_DB), FILTER_BANK.log_energies(frames)
     if not speech.any():
-        return energies[:0], speech[:0]
-    energies -= energies[speech].mean(axis=0)
-    return np.maximum(energies / 2.5, LOWEST_INPUT), frame_power(frames) > SILENT_POWER
+        return np.stack([energies[:0]] * len(SAY)), speech[:0]
+    spectrum = energies[speech].mean(axis=0)
+    inputs = np.stack([energies - spectrum, energies - spectrum.mean()])
+    return np.maximum(inputs / 2.5, LOWEST_INPUT), frame_power(frames) > SILENT_POWER
 
 
 def _windows(energies: Floats, frames: Ints) -> Floats:
@@ -50,14 +56,15 @@ def _windows(energies: Floats, frames: Ints) -> Floats:
     return windows.reshape(len(frames), -1)
 
 
-def activations(network: Network, energies: Floats) -> Floats:
-    """(frames, places + degrees)"""
-    outputs = np.empty((len(energies), GROUPS[-1].stop), np.float32)
-    for block in blocks(len(energies), BATCH_FRAMES):
-        outputs[block] = network(_windows(energies, np.arange(block.start, block.stop)))
-    for group, weights in zip(GROUPS, SMOOTHING, strict=True):
-        outputs[:, group] = scipy.ndimage.convolve1d(outputs[:, group], weights, axis=0, mode="nearest") / sum(weights)
-    return outputs
+def activations(networks: Sequence[Network], inputs: Floats, wanted: Bools) -> Floats:
+    """(frames, places + degrees), valid for the `wanted` frames. Half of a conversation's side is never needed."""
+    needed = np.flatnonzero(scipy.ndimage.maximum_filter1d(wanted, len(SMOOTHING)))
+    outputs = np.zeros((inputs.shape[1], GROUPS[-1].stop), np.float32)
+    for network, energies, say in zip(networks, inputs, SAY, strict=True):
+        for block in blocks(len(needed), BATCH_FRAMES):
+            outputs[needed[block]] += say * network(_windows(energies, needed[block]))
+    smoothed: Floats = scipy.ndimage.convolve1d(outputs, SMOOTHING, axis=0, mode="nearest")
+    return smoothed
 
 
 def classes(outputs: Floats) -> Ints:
@@ -84,7 +91,9 @@ def train_network(
         rng.shuffle(labelled)
         total = 0.0
         for batch in batches:
-            loss, gradients = network.gradients(_windows(energies, labelled[batch]), labels[labelled[batch]], GROUPS)
+            frames = labelled[batch]
+            masks = network.dropout_masks(len(frames), rng)
+            loss, gradients = network.gradients(_windows(energies, frames), labels[frames], GROUPS, masks)
             optimizer.step(gradients)
             total += loss
         yield total / len(batches)

@@ -10,6 +10,7 @@ from spkver.arrays import Floats, Ints
 
 LEARNING_RATE = 2e-3
 WEIGHT_DECAY = 0.2
+DROPOUT = 0.1
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.99
 
 
@@ -25,23 +26,32 @@ class Network:
         ]
         return cls(weights, [np.zeros(size, np.float32) for size in sizes[1:]])
 
-    def layers(self, inputs: Floats) -> Iterator[Floats]:
+    def dropout_masks(self, rows: int, rng: np.random.Generator) -> list[Floats]:
+        """For each hidden layer, factors with a mean of 1 that silence a random share of its units."""
+        kept = (rng.random((rows, len(biases)), np.float32) >= DROPOUT for biases in self.biases[:-1])
+        return [mask * np.float32(1 / (1 - DROPOUT)) for mask in kept]
+
+    def layers(self, inputs: Floats, masks: Sequence[Floats] = ()) -> Iterator[Floats]:
         """Each layer's activations. The last has no ReLU."""
-        for number, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True), 1):
+        for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
             inputs = inputs @ weights
             inputs += biases
-            yield np.maximum(inputs, 0, out=inputs) if number < len(self.weights) else inputs
+            if layer < len(masks):
+                inputs *= masks[layer]
+            yield np.maximum(inputs, 0, out=inputs) if layer < len(self.weights) - 1 else inputs
 
     def __call__(self, inputs: Floats) -> Floats:
         *_, outputs = self.layers(inputs)
         return outputs
 
-    def gradients(self, inputs: Floats, labels: Ints, groups: Sequence[slice]) -> tuple[float, list[Floats]]:
+    def gradients(
+        self, inputs: Floats, labels: Ints, groups: Sequence[slice], masks: Sequence[Floats]
+    ) -> tuple[float, list[Floats]]:
         """The mean cross entropy, summed over the `groups` of outputs, and its gradients by weights and then biases.
 
         `labels` has a column for each group.
         """
-        *below, error = [inputs, *self.layers(inputs)]
+        *below, error = [inputs, *self.layers(inputs, masks)]
         loss, rows = 0.0, np.arange(len(inputs))
         for group, right in zip(groups, labels.T, strict=True):
             shares = np.exp(error[:, group] - error[:, group].max(axis=1, keepdims=True))
@@ -55,7 +65,7 @@ class Network:
             by_biases.append(error.sum(axis=0))
             if layer:
                 error = error @ self.weights[layer].T
-                error *= below[layer] > 0
+                error *= masks[layer - 1] * (below[layer] > 0)
         return loss, by_weights[::-1] + by_biases[::-1]
 
 

@@ -1,9 +1,9 @@
-"""The articulatory classifier's files: phone times, the phone table, and the network."""
+"""The articulatory classifier's files: phone times, the phone table, and the networks."""
 
 import gzip
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,15 @@ import numpy as np
 
 import spkver.features
 from spkver.errors import InputError
-from spkver.features.articulation import DEGREES, PLACES
+from spkver.features.articulation import DEGREES, PLACES, SAY
 from spkver.features.network import Network
 from spkver.features.phones import Phone
 from spkver.io.lists import decode, numbered_lines, read_bytes, read_fields
 from spkver.io.models import Model, write_model
 
-SHIPPED_NETWORK = Path(spkver.features.__file__).with_name("articulation.mdl")
-KIND = "articulatory-network"
+SHIPPED_MODEL = Path(spkver.features.__file__).with_name("articulation.mdl")
+KIND = "articulatory-networks"
+PARAMETERS = ("weights", "biases")
 
 
 def read_phone_table(path: Path) -> dict[str, tuple[int, int]]:
@@ -52,18 +53,20 @@ def read_ctm(path: Path, table: Mapping[str, object]) -> dict[str, list[Phone]]:
     return {recording: sorted(own) for recording, own in phones.items()}
 
 
-def write_network(path: Path, network: Network, settings: Mapping[str, Any]) -> None:
-    """Half precision changes no accuracy, and halves the file."""
-    named = {f"{kind}{n}": array for kind, arrays in vars(network).items() for n, array in enumerate(arrays)}
-    write_model(
-        path, KIND, {name: array.astype(np.float16) for name, array in named.items()}, settings=settings, input={}
-    )
+def write_networks(path: Path, networks: Sequence[Network], settings: Mapping[str, Any]) -> None:
+    """Each array holds one layer of all the networks. Half precision changes no accuracy, and halves the file."""
+    arrays = {
+        f"{kind}{layer}": np.array(parts, np.float16)
+        for kind in PARAMETERS
+        for layer, parts in enumerate(zip(*(getattr(network, kind) for network in networks), strict=True))
+    }
+    write_model(path, KIND, arrays, settings=settings, input={})
 
 
-def read_network(path: Path | None) -> tuple[Network, str]:
-    """The network at `path`, or the shipped one, and its digest."""
-    model = Model(path or SHIPPED_NETWORK, KIND)
-    layers = range(len(model.names) // 2)
-    return Network(
-        *([model[f"{kind}{n}"].astype(np.float32) for n in layers] for kind in ("weights", "biases"))
-    ), model.digest
+def read_networks(path: Path | None) -> tuple[list[Network], str]:
+    """The networks at `path`, or the shipped ones, and their digest."""
+    model = Model(path or SHIPPED_MODEL, KIND)
+    layers = range(len(model.names) // len(PARAMETERS))
+    weights, biases = ([model[f"{kind}{layer}"].astype(np.float32) for layer in layers] for kind in PARAMETERS)
+    networks = [Network([w[n] for w in weights], [b[n] for b in biases]) for n in range(len(SAY))]
+    return networks, model.digest

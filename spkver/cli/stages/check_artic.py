@@ -1,4 +1,4 @@
-"""Measure how many frames an articulatory network gets right, against phone times. A flap counts as a closure.
+"""Measure how many frames an articulatory model gets right, against phone times. A flap counts as a closure.
 
 \b
 Example:
@@ -16,18 +16,18 @@ from spkver.cli.phone_frames import labelled_recordings, phone_arguments
 from spkver.cli.stage import stage
 from spkver.errors import InputError
 from spkver.features.articulation import DEGREES, activations, classes
-from spkver.io.articulatory import read_network
+from spkver.io.articulatory import read_networks
 
 
 @stage
-@click.option("--model", type=InFile(), show_default="the shipped one", help="A network from train-artic.")
+@click.option("--model", type=InFile(), show_default="the shipped one", help="A model from train-artic.")
 @phone_arguments
 def command(model: Path | None, **source: Any) -> str:
-    network, _ = read_network(model)
+    networks, _ = read_networks(model)
     right, frames = np.zeros(2), 0
-    for energies, labels in labelled_recordings(**source):
+    for inputs, labels in labelled_recordings(**source):
         known = labels[:, 0] >= 0
-        found, wanted = classes(activations(network, energies))[known], labels[known]
+        found, wanted = classes(activations(networks, inputs, known))[known], labels[known]
         for degrees in (found[:, 1], wanted[:, 1]):
             degrees[degrees == DEGREES.index("flap")] = DEGREES.index("closure")
         right, frames = right + (found == wanted).sum(axis=0), frames + len(wanted)

@@ -1,7 +1,7 @@
 """Extract articulatory symbols: for each frame, one of 10 places x 6 degrees, for count-ngrams.
 
 SOURCE is a data folder, or a Kaldi specifier for another network's activations: 10 columns of places, then 6 of
-degrees. The shipped network was trained on LibriSpeech (Panayotov, Chen, Povey, Khudanpur; CC BY 4.0).
+degrees. The shipped model was trained on LibriSpeech (Panayotov, Chen, Povey, Khudanpur; CC BY 4.0).
 
 \b
 Example:
@@ -21,12 +21,12 @@ from spkver.cli.stage import stage
 from spkver.errors import InputError
 from spkver.features.articulation import FILTER_BANK, GROUPS, activations, network_inputs, symbols
 from spkver.io.archives import Archive, archive_writer, write_archive
-from spkver.io.articulatory import read_network
+from spkver.io.articulatory import read_networks
 from spkver.io.specifiers import ReadSpec, WriteSpec
 
 
 @stage
-@click.option("--model", type=InFile(), show_default="the shipped one", help="A network from train-artic.")
+@click.option("--model", type=InFile(), show_default="the shipped one", help="A model from train-artic.")
 @audio_options
 @click.argument("source", type=FolderOrArchive(*AUDIO_FOLDER.patterns, is_heavy=True))
 @click.argument("wspec", type=OutArchive())
@@ -38,11 +38,11 @@ def command(model: Path | None, source: Path | ReadSpec, wspec: WriteSpec, **opt
         keys = outputs.share(options["items"], options["part"])
         records = ((key, symbols(outputs.matrix(key)).astype(np.float32)) for key in keys)
         return f"{write_archive(wspec, records, {'features': 'artic', 'network': 'outside'})} items"
-    (network, digest), audio = read_network(model), AudioItems.of_folder(source, **options)
+    (networks, digest), audio = read_networks(model), AudioItems.of_folder(source, **options)
 
     def classify(samples: Floats) -> Floats:
-        energies, audible = network_inputs(samples)
-        return symbols(activations(network, energies), audible).astype(np.float32)
+        inputs, audible = network_inputs(samples)
+        return symbols(activations(networks, inputs, audible), audible).astype(np.float32)
 
     with archive_writer(wspec, {"features": "artic", "network": digest}) as write:
         for key, found in audio.map(FILTER_BANK.sample_rate, lambda _, samples: classify(samples)):

@@ -1,4 +1,4 @@
-"""Train the articulatory network from phone times, for extract-artic --model.
+"""Train the networks for place and degree from phone times, for extract-artic --model.
 
 CTM has lines `recording channel start duration phone`, and may be gzipped. Time that no line covers is not used.
 
@@ -20,7 +20,8 @@ from spkver.cli.stage import log, stage
 from spkver.errors import InputError
 from spkver.features.articulation import CONTEXT, GROUPS, train_network
 from spkver.features.network import Network
-from spkver.io.articulatory import write_network
+from spkver.io.articulatory import write_networks
+from spkver.threads import ordered_map
 
 
 @stage
@@ -30,14 +31,18 @@ from spkver.io.articulatory import write_network
 @phone_arguments
 @click.argument("model", type=OutModel())
 def command(hidden: tuple[int, ...], epochs: int, seed: int, model: Path, **source: Any) -> str:
-    energies, labels = map(np.concatenate, zip(*labelled_recordings(**source), strict=True))
+    inputs_by_recording, labels_by_recording = zip(*labelled_recordings(**source), strict=True)
+    inputs, labels = np.concatenate(inputs_by_recording, axis=1), np.concatenate(labels_by_recording)
+    del inputs_by_recording
     if not (frames := np.count_nonzero(labels[:, 0] >= 0)):
         raise InputError(f"{source['ctm']}: labels no frame of the audio")
-    rng = np.random.default_rng(seed)
-    network = Network.random([len(CONTEXT) * energies.shape[1], *hidden, GROUPS[-1].stop], rng)
-    for epoch, loss in enumerate(
-        progress(train_network(network, energies, labels, epochs, rng), epochs, "epochs", False), 1
-    ):
-        log.info("epoch %d: cross entropy %.3f", epoch, loss)
-    write_network(model, network, {"hidden": hidden, "epochs": epochs, "seed": seed})
-    return f"{sum(weights.size for weights in network.weights)} weights from {frames} frames"
+    rngs = np.random.default_rng(seed).spawn(len(inputs))
+    networks = [Network.random([len(CONTEXT) * inputs.shape[2], *hidden, GROUPS[-1].stop], rng) for rng in rngs]
+    trainings = [
+        train_network(network, energies, labels, epochs, rng)
+        for network, energies, rng in zip(networks, inputs, rngs, strict=True)
+    ]
+    for epoch in progress(range(1, epochs + 1), epochs, "epochs", False):
+        log.info("epoch %d: cross entropies %.3f and %.3f", epoch, *ordered_map(next, trainings))
+    write_networks(model, networks, {"hidden": hidden, "epochs": epochs, "seed": seed})
+    return f"{len(networks)} networks of {sum(map(np.size, networks[0].weights))} weights from {frames} frames"
