@@ -37,7 +37,8 @@ class VectorArchive(Archive):
         keys = self.examples(read_ids(items), items, variants=True)
         speakers = read_speakers(utt2spk, [item_of(key) for key in keys])
         rows = self.rows(keys)
-        filled = is_filled(rows)
+        if not (filled := is_filled(rows)).any():
+            raise InputError(f"{items}: all its items are empty")
         voices = [voice_of(key, speaker) for key, speaker, kept in zip(keys, speakers, filled, strict=True) if kept]
         return rows if filled.all() else rows[filled], voices
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from spkver.arrays import Floats, Rows, dense, is_filled, unit_rows
-from spkver.errors import InputError
 from spkver.kernels.principal import principal_directions
 from spkver.kernels.speakers import subtract_speaker_means
 
@@ -38,8 +37,6 @@ def train_projection(
     "nap" removes the leading `directions` of within-speaker variation. "wccn" scales them down to the variance of the
     last, which is exact WCCN if they are all. "lda" goes on to keep the `dim` directions in which speakers differ most.
     """
-    if not len(rows):
-        raise InputError("all its items are empty")
     mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
     none = np.zeros((len(mean), 0), np.float32)
     if method == "centered":

@@ -75,3 +75,10 @@ def test_imports_point_one_way():
                 node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
             ]
             assert not [name for name in modules if name.startswith(tuple(f"spkver.{other}" for other in others))], path
+
+
+@pytest.mark.parametrize("stage", [["train-plda"], ["train-projection", "--method=centered"], ["align-kernel"]])
+def test_a_background_of_empty_items_is_refused(stage, spkver):
+    write("v.ark", "a [ 0 0 ]\nb [ 0 0 ]\n")
+    lists = ["--background", write("background", "a\nb\n"), "--utt2spk", write("utt2spk", "a s\nb t\n")]
+    spkver(*stage, *lists, "ark:v.ark", "ark:out", fails="background: all its items are empty")

@@ -93,8 +93,6 @@ def _learn(
 ) -> tuple[Floats | None, Labelled, Floats]:
     """The PCA basis if there is one, the background in it, and the mapping from it."""
     everything, basis = rows if unlabelled is None else stack_rows([rows, unlabelled]), None
-    if not voices:
-        raise InputError("all its items are empty")
     if settings["pca"]:
         energies, basis = principal_directions(everything, settings["pca"], settings["seed"])
         log.info(
