@@ -21,6 +21,12 @@ def blocks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def widened(marks: Bools, reach: int) -> Bools:
+    """True within `reach` places of a mark."""
+    padded = np.append(marks, False)  # NumPy refuses to convolve nothing
+    return np.convolve(padded, np.ones(2 * reach + 1))[reach : reach + len(marks)] > 0
+
+
 def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """A one-to-one mixing of bits that keeps zero. The multiplier is 2^64 over the golden ratio."""
     for _ in range(2):

@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from spkver.arrays import Floats, blocks
-from spkver.cli.params import channel_option, items_option, part_option
+from spkver.cli.params import channel_option, items_option, part_option, together
 from spkver.cli.progress import progress
 from spkver.cli.stage import log, switch
 from spkver.errors import InputError
@@ -25,16 +25,13 @@ Result = TypeVar("Result")
 SECONDS_PER_TASK = 600
 
 
-def audio_options(command: Callable[..., Any]) -> Any:
-    """Options that a stage passes on to `AudioItems.of_folder`."""
-    for option in (
-        part_option,
-        switch("skip-failed", False, "Go on when an item's audio cannot be read, and treat the item as empty."),
-        channel_option,
-        items_option,
-    ):
-        command = option(command)
-    return command
+# Options that a stage passes on to `AudioItems.of_folder`.
+audio_options = together(
+    items_option,
+    channel_option,
+    switch("skip-failed", False, "Go on when an item's audio cannot be read, and treat the item as empty."),
+    part_option,
+)
 
 
 @dataclass

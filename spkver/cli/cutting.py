@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
 
 from spkver.arrays import Floats, blocks
-from spkver.cli.params import COUNT, InFile, items_option, part_option
+from spkver.cli.params import COUNT, InFile, items_option, part_option, together
 from spkver.cli.progress import progress
 from spkver.cli.selected_items import SelectedItems
 from spkver.errors import InputError
@@ -27,21 +26,19 @@ BLOCK_ITEMS = 32
 pieces_option = click.option(
     "--pieces", type=COUNT, default=8, help="Pieces of each model's enrolment, shared among its items."
 )
-
-
-def background_options(command: Callable[..., Any]) -> Any:
-    frames = click.option("--piece-frames", type=COUNT, default=1000, help="Length of the background's pieces.")
-    most = click.option(
-        "--max-pieces", type=COUNT, default=4000, help="Of more background pieces, keep an even spread."
-    )
-    return frames(most(command))
-
-
-def mapping_options(command: Callable[..., Any]) -> Any:
-    """Options that a stage passes on to `write_vectors`."""
-    enroll = click.option("--enroll", type=InFile(), help="Also map pieces of these models' items.")
-    background = click.option("--background", type=InFile(), help="Also map pieces of these items and their variants.")
-    return enroll(pieces_option(background(background_options(items_option(part_option(command))))))
+background_options = together(
+    click.option("--piece-frames", type=COUNT, default=1000, help="Length of the background's pieces."),
+    click.option("--max-pieces", type=COUNT, default=4000, help="Of more background pieces, keep an even spread."),
+)
+# Options that a stage passes on to `write_vectors`.
+mapping_options = together(
+    click.option("--enroll", type=InFile(), help="Also map pieces of these models' items."),
+    pieces_option,
+    click.option("--background", type=InFile(), help="Also map pieces of these items and their variants."),
+    background_options,
+    items_option,
+    part_option,
+)
 
 
 def even_slices(length: int, count: int) -> list[slice]:

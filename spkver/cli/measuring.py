@@ -1,12 +1,12 @@
 """What the stages that measure scores share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from spkver.cli.params import POSITIVE, Number
+from spkver.cli.params import POSITIVE, Number, together
 from spkver.errors import InputError
 from spkver.evaluation.metrics import Costs
 from spkver.io.outputs import output_file
@@ -15,15 +15,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def cost_options(command: Callable[..., Any]) -> Any:
-    """The fields of `Costs`."""
-    for option in (
-        click.option("--c-fa", type=POSITIVE, default=Costs.c_fa, help="Cost of a false alarm."),
-        click.option("--c-miss", type=POSITIVE, default=Costs.c_miss, help="Cost of a miss."),
-        click.option("--p-target", type=Number(0, 1, True, True), default=Costs.p_target, help="Prior of a target."),
-    ):
-        command = option(command)
-    return command
+# The fields of `Costs`.
+cost_options = together(
+    click.option("--p-target", type=Number(0, 1, True, True), default=Costs.p_target, help="Prior of a target."),
+    click.option("--c-miss", type=POSITIVE, default=Costs.c_miss, help="Cost of a miss."),
+    click.option("--c-fa", type=POSITIVE, default=Costs.c_fa, help="Cost of a false alarm."),
+)
 
 
 def system_names(paths: Sequence[Path]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from spkver.arrays import Ints
-from spkver.cli.params import COUNT, CommaList, background_option, items_option
+from spkver.cli.params import COUNT, CommaList, background_option, items_option, together
 from spkver.cli.progress import progress
 from spkver.cli.stage import log
 from spkver.errors import InputError
@@ -22,25 +22,19 @@ from spkver.io.specifiers import WriteSpec
 
 def ngram_options(min_count: int) -> Callable[[Callable[..., Any]], Any]:
     """--items, and the fields of `NgramVectors`."""
-
-    def decorate(command: Callable[..., Any]) -> Any:
-        for option in (
-            items_option,
-            background_option,
-            click.option("--max-size", type=COUNT, help="Keep at most so many n-grams, the commonest."),
-            click.option("--min-size", type=click.IntRange(min=0), default=0, help="Keep at least so many n-grams."),
-            click.option("--weighting", type=click.Choice(list(WEIGHTINGS)), default="count"),
-            click.option(
-                "--min-count", type=COUNT, default=min_count, help="Keep n-grams that the background has so often."
-            ),
-            click.option(
-                "--order", type=CommaList(click.IntRange(1, 16)), default="1", help="One, or several as in 1,2,3."
-            ),
-        ):
-            command = option(command)
-        return command
-
-    return decorate
+    return together(
+        click.option(
+            "--order", type=CommaList(click.IntRange(1, 16)), default="1", help="One, or several as in 1,2,3."
+        ),
+        click.option(
+            "--min-count", type=COUNT, default=min_count, help="Keep n-grams that the background has so often."
+        ),
+        click.option("--weighting", type=click.Choice(list(WEIGHTINGS)), default="count"),
+        click.option("--min-size", type=click.IntRange(min=0), default=0, help="Keep at least so many n-grams."),
+        click.option("--max-size", type=COUNT, help="Keep at most so many n-grams, the commonest."),
+        background_option,
+        items_option,
+    )
 
 
 @dataclass

@@ -2,7 +2,8 @@
 what depends on what. None of them opens a file, so a command can be parsed before its inputs exist."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +112,11 @@ class _PartType(_Parsed):
 
     def parse(self, text: str) -> Part:
         return Part.parse(text)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Several options and arguments as one decorator, in the order of the help."""
+    return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
 
 
 COUNT = click.IntRange(min=1)

@@ -1,28 +1,26 @@
 """What train-artic and check-artic share: recordings with the labels of their frames."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
 from spkver.arrays import Floats, Ints
 from spkver.cli.audio_items import AudioItems, pick
-from spkver.cli.params import AUDIO_FOLDER, InFile, channel_option
+from spkver.cli.params import AUDIO_FOLDER, InFile, channel_option, together
 from spkver.features.articulation import FILTER_BANK, network_inputs
 from spkver.features.phones import frame_labels
 from spkver.io.articulatory import read_ctm, read_phone_table
 from spkver.io.data_folder import read_recordings
 from spkver.shipped import shipped_folder
 
-
-def phone_arguments(command: Callable[..., Any]) -> Any:
-    """The arguments of `labelled_recordings`."""
-    phones = click.option(
-        "--phones", type=InFile(), show_default="conf/phones.txt", help="Each phone's place and degree."
-    )
-    data_dir, ctm = click.argument("data_dir", type=AUDIO_FOLDER), click.argument("ctm", type=InFile())
-    return phones(channel_option(data_dir(ctm(command))))
+# The arguments of `labelled_recordings`.
+phone_arguments = together(
+    click.option("--phones", type=InFile(), show_default="conf/phones.txt", help="Each phone's place and degree."),
+    channel_option,
+    click.argument("data_dir", type=AUDIO_FOLDER),
+    click.argument("ctm", type=InFile()),
+)
 
 
 def labelled_recordings(

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import click
 import numpy as np
 
-from spkver.cli.params import InArchive, InFile
+from spkver.cli.params import InArchive, InFile, together
 from spkver.cli.progress import progress
 from spkver.errors import InputError
 from spkver.gmm.selection import Selected, select
@@ -24,11 +24,16 @@ Result = TypeVar("Result")
 DEFAULT_TOP = 5
 
 
-def selected_arguments(command: Callable[..., Any]) -> Any:
-    """--selection, UBM and FEATS, for `SelectedItems`."""
-    help = f"From select-components. Without it, the top {DEFAULT_TOP} are found anew."
-    selection = click.option("--selection", type=InArchive(), help=help)
-    return selection(click.argument("ubm", type=InFile())(click.argument("feats", type=InArchive())(command)))
+# The arguments of `SelectedItems`.
+selected_arguments = together(
+    click.option(
+        "--selection",
+        type=InArchive(),
+        help=f"From select-components. Without it, the top {DEFAULT_TOP} are found anew.",
+    ),
+    click.argument("ubm", type=InFile()),
+    click.argument("feats", type=InArchive()),
+)
 
 
 class SelectedItems:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import click
 import numpy as np
 
 from spkver.arrays import Floats, Ints, Rows, blocks
-from spkver.cli.params import InFile, OutFile, part_option
+from spkver.cli.params import InFile, OutFile, part_option, together
 from spkver.cli.progress import progress
 from spkver.errors import InputError
 from spkver.io.archives import Archive
@@ -22,9 +22,9 @@ MOST_MODELS_AT_ONCE = 1024
 BLOCK_ITEMS = 256
 
 
-def trial_arguments(command: Callable[..., Any]) -> Any:
-    """--part, TRIALS and SCORES."""
-    return part_option(click.argument("trials", type=InFile())(click.argument("scores", type=OutFile())(command)))
+trial_arguments = together(
+    part_option, click.argument("trials", type=InFile()), click.argument("scores", type=OutFile())
+)
 
 
 class Group(NamedTuple):

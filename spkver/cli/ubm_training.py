@@ -1,20 +1,18 @@
 """What the stages that train a UBM share."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import click
 
 from spkver.arrays import Floats
-from spkver.cli.params import POSITIVE, Number
+from spkver.cli.params import POSITIVE, Number, together
 from spkver.cli.progress import progress
 from spkver.io.archives import Archive
 
-
-def update_options(command: Callable[..., Any]) -> Any:
-    floor = click.option("--variance-floor", type=Number(0, 1), default=0.01, help="As a share of the data's variance.")
-    count = click.option("--min-count", type=POSITIVE, default=10.0, help="A component with fewer frames is replaced.")
-    return floor(count(command))
+update_options = together(
+    click.option("--variance-floor", type=Number(0, 1), default=0.01, help="As a share of the data's variance."),
+    click.option("--min-count", type=POSITIVE, default=10.0, help="A component with fewer frames is replaced."),
+)
 
 
 def matrices(features: Archive, keys: list[str]) -> Iterator[Floats]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import scipy.ndimage
 
-from spkver.arrays import Bools, Floats, Ints, blocks
+from spkver.arrays import Bools, Floats, Ints, blocks, widened
 from spkver.features.cepstra import FilterBank
 from spkver.features.network import Adam, Network
 from spkver.features.ngrams import BREAK
@@ -58,7 +58,7 @@ def _windows(energies: Floats, frames: Ints) -> Floats:
 
 def activations(networks: Sequence[Network], inputs: Floats, wanted: Bools) -> Floats:
     """(frames, places + degrees), valid for the `wanted` frames. Half of a conversation's side is never needed."""
-    needed = np.flatnonzero(scipy.ndimage.maximum_filter1d(wanted, len(SMOOTHING)))
+    needed = np.flatnonzero(widened(wanted, len(SMOOTHING) // 2))
     outputs = np.zeros((inputs.shape[1], GROUPS[-1].stop), np.float32)
     for network, energies, say in zip(networks, inputs, SAY, strict=True):
         for block in blocks(len(needed), BATCH_FRAMES):

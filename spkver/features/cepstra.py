@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spkver.arrays import Floats, Ints, blocks
+from spkver.arrays import Floats, Ints, blocks, widened
 from spkver.errors import InputError
 from spkver.features.normalization import warp_to_normal
 from spkver.features.speech import detect_speech
@@ -128,8 +128,7 @@ class FrontEnd(FilterBank):
         if not speech.any():
             return np.zeros((0, self.dim), np.float32), speech.astype(np.float32)
         # Deltas reach into the silence beside speech, and the rest of it is never transformed.
-        reach = DELTA_REACH * self.delta_order
-        needed = np.flatnonzero(np.convolve(speech, np.ones(2 * reach + 1))[reach : reach + len(speech)])
+        needed = np.flatnonzero(widened(speech, DELTA_REACH * self.delta_order))
         orders = [self.cepstra(frames, needed)]
         for _ in range(self.delta_order):
             orders.append(deltas(orders[-1]))

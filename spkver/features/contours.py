@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import parselmouth
 
-from spkver.arrays import Floats, Ints, blocks
+from spkver.arrays import Floats, Ints, blocks, widened
 
 STEP = 0.01  # seconds between frames
 QUIET = 0.04  # as a share of the peak; Praat finds next to no voicing below this
@@ -25,7 +25,7 @@ class Contours(NamedTuple):
 def _loud_steps(samples: Floats, step: int) -> Ints:
     """The steps that are not quiet, with a neighbour on each side, and the ends of the sound."""
     peaks = np.abs(samples[: len(samples) // step * step]).reshape(-1, step).max(axis=1)
-    kept = np.convolve(peaks > QUIET * peaks.max(), np.ones(3), "same") > 0
+    kept = widened(peaks > QUIET * peaks.max(), 1)
     margin = round(SHORTEST_SECONDS / STEP / 2)
     kept[:margin] = kept[-margin:] = True
     return np.flatnonzero(kept)

@@ -7,7 +7,7 @@ import numpy as np
 from spkver.arrays import Floats, Ints
 from spkver.compiled import compiled
 
-# Seconds, seconds, 0 or 1, semitones a second, dB a second, semitones over 100 Hz, dB under the item's voiced median.
+# Seconds, seconds, 0 or 1, semitones a second, dB a second, semitones over 100 Hz, dB from the item's voiced median.
 COLUMNS = ("start", "duration", "voiced", "f0_slope", "intensity_slope", "f0", "intensity")
 SHORTEST_LINE, LONGEST_LINE = 3, 60  # frames
 VOICED_LEVELS = {"f0_slope": 2, "intensity_slope": 2, "duration": 2}

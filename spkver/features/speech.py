@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spkver.arrays import Bools, Floats
+from spkver.arrays import Bools, Floats, widened
 
 SILENT_POWER = 1e-9  # -90 dB: about one step of 16-bit audio
 ROUNDING = 1e-5  # of a float32 sum, which would make a constant offset look like sound
@@ -41,5 +41,5 @@ def own_turns(own: Floats, other: Floats, rate: int) -> Floats:
     # An echo comes a little late, so each frame is set against the loudest of the other side's last few.
     recent = sliding_window_view(np.pad(frame_power(other_frames), (3, 1)), 5).max(axis=1)
     speaking = detect_speech(own_frames, 30) & (frame_power(own_frames) > ECHO_SHARE * recent)
-    widened = np.convolve(speaking, np.ones(2 * TURN_MARGIN_STEPS + 1), "same") > 0
-    return np.flatnonzero(np.diff(widened, prepend=False, append=False)) * TURN_STEP_SECONDS
+    turns = widened(speaking, TURN_MARGIN_STEPS)
+    return np.flatnonzero(np.diff(turns, prepend=False, append=False)) * TURN_STEP_SECONDS

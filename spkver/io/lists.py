@@ -93,9 +93,8 @@ def read_utt2spk(path: Path) -> dict[str, str]:
     return {item: fields[0] for item, (_, fields) in read_fields(path, "item speaker", 1, 1).items()}
 
 
-def read_speakers(utt2spk: Path, items: list[str]) -> list[str]:
-    """The speaker of each of `items`."""
-    table = read_utt2spk(utt2spk)
+def speakers_of(items: list[str], table: dict[str, str], utt2spk: Path) -> list[str]:
+    """The speaker of each of `items`, by the `table` that was read from `utt2spk`."""
     if missing := [item for item in items if item not in table]:
         refuse(f"{utt2spk}: no speaker for {len(missing)} item(s), first '{missing[0]}'")
     return [table[item] for item in items]

@@ -8,7 +8,7 @@ import numpy as np
 
 from spkver.arrays import Bools, Floats, Ints
 from spkver.errors import InputError
-from spkver.io.lists import read_enroll, read_fields, read_utt2spk
+from spkver.io.lists import read_enroll, read_fields, read_utt2spk, speakers_of
 from spkver.io.trials import Scores, Trials, scores_of, write_scores
 
 SEXES = {"f": "f", "female": "f", "m": "m", "male": "m"}
@@ -61,13 +61,12 @@ class Task:
             [np.zeros(len(trials), bool) if trials.labels is None else trials.labels for trials in lists]
         )
 
+    def speakers_of(self, items: list[str]) -> list[str]:
+        return speakers_of(items, self.utt2spk, self.folder / "data" / "utt2spk")
+
     def _speaker_numbers(self, items: list[str]) -> Ints:
-        if missing := [item for item in items if item not in self.utt2spk]:
-            raise InputError(
-                f"{self.folder / 'data' / 'utt2spk'}: no speaker for {len(missing)} item(s), first '{missing[0]}'"
-            )
         numbers = {speaker: number for number, speaker in enumerate(self.speakers)}
-        return np.array([numbers[self.utt2spk[item]] for item in items], np.int32)
+        return np.array([numbers[speaker] for speaker in self.speakers_of(items)], np.int32)
 
     @cached_property
     def model_speakers(self) -> Ints:

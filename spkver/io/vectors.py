@@ -9,7 +9,7 @@ import numpy as np
 from spkver.arrays import Floats, Rows, blocks, is_filled
 from spkver.errors import InputError
 from spkver.io.archives import Archive
-from spkver.io.lists import read_ids, read_speakers
+from spkver.io.lists import read_ids, read_utt2spk, speakers_of
 from spkver.io.records import Record, SparseVector
 from spkver.keys import is_variant, item_of, uncut, voice_of
 from spkver.threads import ordered_map
@@ -35,7 +35,7 @@ class VectorArchive(Archive):
     def training_set(self, items: Path, utt2spk: Path) -> tuple[Rows, list[str]]:
         """The examples and variants of the listed items, less the empty ones, and the voice of each."""
         keys = self.examples(read_ids(items), items, variants=True)
-        speakers = read_speakers(utt2spk, [item_of(key) for key in keys])
+        speakers = speakers_of([item_of(key) for key in keys], read_utt2spk(utt2spk), utt2spk)
         rows = self.rows(keys)
         if not (filled := is_filled(rows)).any():
             raise InputError(f"{items}: all its items are empty")
@@ -46,12 +46,15 @@ class VectorArchive(Archive):
         """A float32 (keys, dim) matrix, sparse if the archive is."""
         if keys and isinstance(self[keys[0]], SparseVector):
             return self._sparse_rows(keys)
-        if 4 * len(keys) * self.dim > MAX_MATRIX_BYTES:
-            raise InputError(f"{self.name}: {len(keys)} vectors of dimension {self.dim} are over the limit of 16 GiB")
+        self.require_dense_room(len(keys))
         rows = np.empty((len(keys), self.dim), np.float32)
         for row, key in zip(rows, keys, strict=True):
             row[:] = self._dense_vector(key)
         return rows
+
+    def require_dense_room(self, count: int) -> None:
+        if 4 * count * self.dim > MAX_MATRIX_BYTES:
+            raise InputError(f"{self.name}: {count} dense vectors of dimension {self.dim} are over the limit of 16 GiB")
 
     def mapped(
         self, keys: Sequence[str], function: Callable[[Sequence[str], Rows], Rows]

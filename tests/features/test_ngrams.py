@@ -36,7 +36,7 @@ def test_isip_markup():
 
 def test_case_and_punctuation_make_no_difference():
     assert tokenize("\u201cWell,I DON\u2019T -- know\u2014'Émile'...\u201d", "none") == tokenize(
-        "well i don't know émile", False
+        "well i don't know émile", "none"
     )
 
 

@@ -16,7 +16,7 @@ from spkver.cli.params import COUNT, TASK_FOLDER, InFolder, OutFolder
 from spkver.cli.stage import stage
 from spkver.errors import InputError
 from spkver.io.data_folder import read_audio_items
-from spkver.io.lists import read_ids, read_speakers
+from spkver.io.lists import read_ids
 from spkver.io.outputs import write_lines
 from spkver.io.task import Task, background_path
 from spkver.scoring.cohort import choose_cohort
@@ -41,7 +41,7 @@ def command(split: tuple[str, ...], cohort_models: int, cohort_items: int, task_
     tried, tests = (
         sorted({name for own in lists for name in getattr(own, side).names}) for side in ("models", "items")
     )
-    speakers = read_speakers(task_dir / "data" / "utt2spk", background)
+    speakers = task.speakers_of(background)
     audio = read_audio_items(task_dir / "data") if (task_dir / "data" / "wav.scp").exists() else {}
     seconds = {key: item.rough_seconds for key, item in audio.items()}
     cohort, impostors = choose_cohort(

@@ -20,7 +20,7 @@ from spkver.cli.stage import stage
 from spkver.errors import InputError, naming
 from spkver.io.models import write_model
 from spkver.io.specifiers import ReadSpec
-from spkver.io.vectors import MAX_MATRIX_BYTES, VectorArchive
+from spkver.io.vectors import VectorArchive
 from spkver.kernels.projections import train_projection
 
 DEFAULT_DIRECTIONS = {"centered": 0, "nap": 40, "wccn": 600, "lda": 600}
@@ -49,8 +49,7 @@ def command(
     if method == "nap" and directions >= vectors.dim:
         raise InputError(f"{vectors.name}: NAP of {directions} directions would leave nothing of its {vectors.dim}")
     rows, voices = vectors.training_set(background, utt2spk)
-    if 4 * len(voices) * vectors.dim > MAX_MATRIX_BYTES:
-        raise InputError(f"{vectors.name}: as dense vectors, its background is over the limit of 16 GiB")
+    vectors.require_dense_room(len(voices))
     with naming(background):
         model = train_projection(dense(rows), voices, method, directions, dim, seed)
     settings = {"method": method, "directions": directions, "dim": dim, "seed": seed}
