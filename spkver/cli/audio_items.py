@@ -39,6 +39,7 @@ class AudioItems:
     chosen: list[AudioItem]
     channel: int | None = None
     skip_failed: bool = False
+    upsample: bool = False
     _seconds: float = 0
     _failed: int = 0
     _empty: int = 0
@@ -83,7 +84,7 @@ class AudioItems:
                 samples, problem = np.zeros(0, np.float32), None
                 try:
                     recording = recording or stack.enter_context(open_recording(item.source))
-                    samples = item.read(recording, rate, self.channel)
+                    samples = item.read(recording, rate, self.channel, self.upsample)
                 except InputError as error:
                     problem = item.problem(error)
                     if not self.skip_failed:

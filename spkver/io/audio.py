@@ -102,9 +102,12 @@ class Recording:
         self._sound = sound
         self.info = AudioInfo(sound.frames / sound.samplerate, sound.samplerate, sound.channels)
 
-    def read(self, rate: int, channel: int | None = None, start: float = 0, end: float | None = None) -> Floats:
-        """Samples in [-1, 1]. A higher rate is resampled down, and a lower one refused."""
-        self.info.check_rate(rate)
+    def read(
+        self, rate: int, channel: int | None = None, start: float = 0, end: float | None = None, upsample: bool = False
+    ) -> Floats:
+        """Samples in [-1, 1]. A higher rate is resampled down, and a lower one refused unless `upsample` is set."""
+        if not upsample:
+            self.info.check_rate(rate)
         channel = self.info.check_channel(channel)
         self.info.check_span(start, end)
         total = self._sound.frames

@@ -42,9 +42,10 @@ class AudioItem:
     def problem(self, cause: object) -> str:
         return f"{self.where}: '{self.key}': {cause if self.is_command else f'{self.source}: {cause}'}"
 
-    def read(self, recording: Recording, rate: int, channel: int | None = None) -> Floats:
+    def read(self, recording: Recording, rate: int, channel: int | None = None, upsample: bool = False) -> Floats:
         """The item's samples, with digital silence outside its turns. `channel` serves items that name none."""
-        samples = recording.read(rate, channel if self.channel is None else self.channel, self.start, self.end)
+        channel = channel if self.channel is None else self.channel
+        samples = recording.read(rate, channel, self.start, self.end, upsample)
         if self.turns is None:
             return samples
         kept = np.zeros_like(samples)

@@ -5,7 +5,8 @@ import parselmouth
 import soundfile
 
 from spkver.features.contours import measure_contours
-from spkver.features.prosody import COLUMNS, UNVOICED_LEVELS, VOICED_LEVELS, Quantizer, fit_segments, line_starts
+from spkver.features.prosody import COLUMNS, fit_segments, line_starts
+from spkver.features.quantizer import UNVOICED_LEVELS, VOICED_LEVELS, Quantizer
 from tests.support import buzz
 
 

@@ -22,7 +22,8 @@ from spkver.cli.params import AUDIO_FOLDER, POSITIVE, Number, OutArchive, OutFil
 from spkver.cli.stage import stage
 from spkver.errors import InputError
 from spkver.features.contours import STEP, Contours, measure_contours
-from spkver.features.prosody import UNVOICED_LEVELS, VOICED_LEVELS, Quantizer, fit_segments
+from spkver.features.prosody import fit_segments
+from spkver.features.quantizer import UNVOICED_LEVELS, VOICED_LEVELS, Quantizer
 from spkver.io.archives import archive_writer
 from spkver.io.specifiers import WriteSpec
 

@@ -16,7 +16,8 @@ import numpy as np
 from spkver.cli.params import InArchive, OutArchive, background_option, items_option
 from spkver.cli.stage import stage
 from spkver.errors import InputError
-from spkver.features.prosody import COLUMNS, UNVOICED_LEVELS, VOICED_LEVELS, Quantizer
+from spkver.features.prosody import COLUMNS
+from spkver.features.quantizer import UNVOICED_LEVELS, VOICED_LEVELS, Quantizer
 from spkver.io.archives import Archive, write_archive
 from spkver.io.specifiers import ReadSpec, WriteSpec
 
