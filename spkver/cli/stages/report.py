@@ -37,6 +37,8 @@ FORMULA_STARTS = tuple("=+-@")
 )
 @click.option("--figure", type=InFile(), multiple=True, help="A PNG from align-kernel to show.")
 @click.option("--note", multiple=True, help="A sentence to print with the results.")
+@click.option("--define", metavar="NAME=TEXT", multiple=True, help="What a system's name stands for.")
+@click.option("--quality", type=InFile(), help="Each item's length of speech and SNR, from detect-speech.")
 @draws_option
 @seed_option
 @cost_options
@@ -48,6 +50,7 @@ def command(task_dir: Path, scores: tuple[Path, ...], out_dir: Path, note: tuple
     page = Page(f"Speaker verification on {task_dir.resolve().name}")
     counts = {"trials": len(task.labels), "labelled": int(task.labelled.sum()), "targets": int(task.labels.sum())}
     notes = ["{trials} trials are scored; {labelled} have labels, and {targets} are target.".format(**counts), *note]
+    notes += [definition.replace("=", ": ", 1) for definition in options["define"]]
     page.section("Results")
     for sentence in notes:
         page.paragraph(sentence)
