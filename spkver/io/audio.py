@@ -12,7 +12,7 @@ import numpy as np
 import soundfile
 
 from spkver.arrays import Floats
-from spkver.errors import InputError
+from spkver.errors import InputError, naming
 from spkver.io.outputs import output_file
 from spkver.io.pipes import open_source
 
@@ -152,15 +152,15 @@ def _resampled(pieces: Iterator[Floats], old_rate: int, rate: int) -> Iterator[F
 
 
 @contextmanager
-def open_recording(source: str) -> Iterator[Recording]:
-    """The right side of a wav.scp line: a file, or a command that ends in `|`."""
+def open_recording(source: str | Path) -> Iterator[Recording]:
+    """A file's path, or as a string the right side of a wav.scp line: a file, or a command that ends in `|`."""
     try:
-        with open_source(source) as opened:
+        with source.open("rb") if isinstance(source, Path) else open_source(source) as opened:
             stream = opened if opened.seekable() else io.BytesIO(opened.read())
             head = stream.read(HEADER_BYTES)
             stream = _readable(stream)
         # By name, libsndfile reads without calling back into Python, so threads run side by side.
-        sound = soundfile.SoundFile(source if stream is opened else stream)
+        sound = soundfile.SoundFile(Path(source).absolute() if stream is opened else stream)
     except soundfile.LibsndfileError as error:
         raise InputError(f"is not readable audio: {error.error_string}") from None
     except OSError as error:
@@ -169,6 +169,12 @@ def open_recording(source: str) -> Iterator[Recording]:
         if sound.format == "NIST" and sound.frames < (promised := _sphere_field(head, "sample_count")):
             raise InputError(f"is cut short: its header promises {promised} samples, and {sound.frames} follow")
         yield Recording(sound)
+
+
+def read_audio_file(path: Path | str, rate: int, channel: int | None = None, upsample: bool = False) -> Floats:
+    """A whole file. Its name is only ever a name: neither `-` nor a final `|` means anything."""
+    with naming(path), open_recording(Path(path)) as recording:
+        return recording.read(rate, channel, upsample=upsample)
 
 
 def audio_info(path: Path) -> AudioInfo:

@@ -9,8 +9,7 @@ import numpy as np
 
 from spkver.arrays import Bools
 from spkver.errors import InputError, message_of
-from spkver.io.audio import AudioInfo, audio_info
-from spkver.io.data_folder import AudioItem, read_audio_items
+from spkver.io.audio_checks import AudioCheck, SplitItems
 from spkver.io.lists import read_fields, read_keyed
 from spkver.io.task import SEXES, background_path, split_folders
 from spkver.io.trials import Trials
@@ -32,9 +31,11 @@ class Validation:
         self._utt2spk = self._table(self._data / "utt2spk", "item speaker", 1, 1)
         self._speakers = {item: fields[0] for item, (_, fields) in (self._utt2spk or {}).items()}
         self._used: dict[str, str] = {}  # item: where it is first named
+        self._background_items: dict[Path, dict[str, str]] = {}
         self._backgrounds = {path: self._background(path) for path in dict.fromkeys(map(background_path, splits))}
         self._enrolled: dict[tuple[Path, str], tuple[list[str], str]] = {}
         self._trial_lists: list[Trials] = []
+        self._splits: list[SplitItems] = []
         for split in splits:
             self._check_split(split)
         self._check_items()
@@ -42,7 +43,7 @@ class Validation:
         if (self._data / "wav.scp").exists():
             self._check_audio(sample_rate, channel, check_audio)
         elif not (self._data / "text").exists():
-            self.problems.append(f"{self._data}: has neither wav.scp nor text")
+            self.summary.append("no audio and no text: only vectors made elsewhere can be scored")
         self._check_text()
 
     def _attempt(self, read: Callable[[], Result]) -> Result | None:
@@ -65,6 +66,7 @@ class Validation:
     def _background(self, path: Path) -> dict[str, str]:
         """{speaker: where an item of theirs stands}"""
         table = self._table(path, "item", 0, 0) or {}
+        self._background_items[path] = {item: f"{path}:{number}" for item, (number, _) in table.items()}
         speakers: dict[str, str] = {}
         for item, (number, _) in table.items():
             self._use([item], f"{path}:{number}")
@@ -85,6 +87,8 @@ class Validation:
             first_rows = np.unique(trials.items.index, return_index=True)[1]
             places = dict(zip(trials.items.names, trials.places(first_rows), strict=True)) | places
             self._check_trials(split, trials, enroll)
+        models = {model: items for model, (_, items) in (enroll or {}).items()}
+        self._splits.append(SplitItems(self._background_items[background_path(split)], places, models, trials))
         in_background = dict(self._backgrounds[background_path(split)])
         for item, where in places.items():
             self._use([item], where)
@@ -161,43 +165,12 @@ class Validation:
                     )
 
     def _check_audio(self, sample_rate: int, channel: int | None, open_files: bool) -> None:
-        known_problems = len(self.problems)
-        items = self._attempt(lambda: read_audio_items(self._data, self.problems.append))
-        if items is None:
-            return
-        listing = self._data / ("segments" if (self._data / "segments").exists() else "wav.scp")
-        # An item on a faulty line has been reported once already.
-        faulty = (
-            self._attempt(lambda: read_keyed(listing, lambda _: None)) if len(self.problems) > known_problems else {}
-        )
-        self._require_in([*items, *(faulty or {})], listing)
-        infos: dict[str, AudioInfo | None] = {}
-        seconds = [self._seconds(item, infos, sample_rate, channel) if open_files else None for item in items.values()]
-        known = [
-            item.end - item.start if s is None and item.end else s
-            for s, item in zip(seconds, items.values(), strict=True)
-        ]
-        unknown = f", and {known.count(None)} items whose length was not read" if None in known else ""
-        self.summary.insert(1, f"audio: {sum(filter(None, known)) / 3600:.2f} hours{unknown}")
-
-    def _seconds(
-        self, item: AudioItem, infos: dict[str, AudioInfo | None], rate: int, channel: int | None
-    ) -> float | None:
-        """Commands are left to the stages, since running them here would decode everything twice."""
-        try:
-            if item.source not in infos and not item.is_command:
-                infos[item.source] = None  # so that a faulty file is reported once
-                info = audio_info(Path(item.source))
-                info.check_rate(rate)
-                infos[item.source] = info
-            if (found := infos.get(item.source)) is None:
-                return None
-            found.check_channel(channel if item.channel is None else item.channel)
-            found.check_span(item.start, item.end)
-        except (InputError, OSError) as error:
-            self.problems.append(item.problem(error))
-            return None
-        return min(item.end or found.seconds, found.seconds) - item.start
+        audio = AudioCheck(self._data, self._splits, sample_rate, channel, open_files)
+        self.problems += audio.problems
+        self.warnings += audio.warnings
+        self.summary.insert(1, audio.summary)
+        if audio.listed is not None:
+            self._require_in(audio.listed, audio.listing)
 
     def _check_text(self) -> None:
         path = self._data / "text"

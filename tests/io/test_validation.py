@@ -28,3 +28,9 @@ def test_all_problems_come_at_once_with_their_lines(spkver, task):
     assert "the model's own enrolment" in errors
     for place in places:
         assert place in errors
+
+
+def test_a_task_may_have_neither_audio_nor_text(spkver, task):
+    for name in ("wav.scp", "segments", "text"):
+        (task / "data" / name).unlink()
+    assert "no audio and no text" in spkver("validate", task).stdout
