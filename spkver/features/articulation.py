@@ -13,7 +13,7 @@ from spkver.arrays import Bools, Floats, Ints, blocks, widened
 from spkver.features.cepstra import FilterBank
 from spkver.features.network import Adam, Network
 from spkver.features.ngrams import BREAK
-from spkver.features.speech import SILENT_POWER, detect_speech, frame_power
+from spkver.features.speech import SILENT_POWER, frame_power
 
 PLACES = (
     "none",
@@ -39,10 +39,10 @@ SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9  # over frames
 BATCH_FRAMES = 1024
 
 
-def network_inputs(samples: Floats) -> tuple[Floats, Bools]:
+def network_inputs(samples: Floats, speech: Bools | None = None) -> tuple[Floats, Bools]:
     """(networks, frames, filters) of log energies relative to the item's speech, and which frames hold any sound."""
     frames = FILTER_BANK.frames(samples)
-    speech, energies = detect_speech(frames, SPEECH_RANGE_DB), FILTER_BANK.log_energies(frames)
+    speech, energies = FILTER_BANK.speech_frames(samples, speech, SPEECH_RANGE_DB), FILTER_BANK.log_energies(frames)
     if not speech.any():
         return np.stack([energies[:0]] * len(SAY)), speech[:0]
     spectrum = energies[speech].mean(axis=0)
@@ -75,6 +75,12 @@ def classes(outputs: Floats) -> Ints:
 def symbols(outputs: Floats, audible: Bools | bool = True) -> Ints:
     """place x 6 + degree. Digital silence, as outside a speaker's turns, is not counted."""
     return np.where(audible, classes(outputs) @ [len(DEGREES), 1], BREAK)
+
+
+def articulatory_symbols(networks: Sequence[Network], samples: Floats, speech: Bools | None = None) -> Ints:
+    """The symbol of each frame of samples at `FILTER_BANK.sample_rate`; none if there is too little speech."""
+    inputs, audible = network_inputs(samples, speech)
+    return symbols(activations(networks, inputs, audible), audible)
 
 
 def train_network(

@@ -6,16 +6,27 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spkver.arrays import Floats, Ints, blocks, widened
+from spkver.arrays import Bools, Floats, Ints, blocks, widened
 from spkver.errors import InputError
 from spkver.features.normalization import warp_to_normal
-from spkver.features.speech import detect_speech
+from spkver.features.speech import detect_speech, frame_power, speech_at, strong_frames
 
 SAMPLE_SCALE = 32768  # Kaldi works on 16-bit sample values
 ENERGY_FLOOR = np.finfo(np.float32).eps
 LIFTER = 22
 DELTA_REACH = 2
 BLOCK_FRAMES = 512
+TELEPHONE_RATE = 8000
+
+
+def band(sample_rate: int, low_freq: float | None = None, high_freq: float | None = None) -> tuple[float, float]:
+    """The edges in Hz. One that is not given follows the rate: 300-3400 at 8 kHz, and 20-7600 at 16 kHz.
+
+    As in Kaldi, a high edge of 0 or less is an offset from the Nyquist frequency.
+    """
+    low, percent_of_nyquist = (300, 85) if sample_rate <= TELEPHONE_RATE else (20, 95)
+    high = sample_rate * percent_of_nyquist / 200 if high_freq is None else high_freq
+    return float(low if low_freq is None else low_freq), float(high if high > 0 else sample_rate / 2 + high)
 
 
 @dataclass(frozen=True)
@@ -27,15 +38,17 @@ class FilterBank:
     frame_shift: float = 10  # ms
     preemphasis: float = 0.97
     num_filters: int = 24
-    low_freq: float = 300
-    high_freq: float = 3400
+    low_freq: float | None = None  # see `band`
+    high_freq: float | None = None
     scale: str = "mel"  # or "linear"
 
     def __post_init__(self) -> None:
-        if not 0 <= self.low_freq < self.high_freq <= self.sample_rate / 2:
-            raise InputError(
-                f"the band {self.low_freq}-{self.high_freq} Hz must lie within 0-{self.sample_rate / 2} Hz"
-            )
+        low, high = band(self.sample_rate, self.low_freq, self.high_freq)
+        # The settings that a model stores are the edges themselves, however they were asked for.
+        object.__setattr__(self, "low_freq", low)
+        object.__setattr__(self, "high_freq", high)
+        if not 0 <= low < high <= self.sample_rate / 2:
+            raise InputError(f"the band {low}-{high} Hz must lie within 0-{self.sample_rate / 2} Hz")
         if not self.shift or not self._triangles.any(axis=0).all():
             raise InputError("some filters cover no frequency; use fewer filters or longer frames")
 
@@ -79,6 +92,13 @@ class FilterBank:
             return np.zeros((0, self.width), np.float32)
         return sliding_window_view(samples, self.width)[:: self.shift]
 
+    def speech_frames(self, samples: Floats, speech: Bools | None, range_db: float) -> Bools:
+        """The frames of speech within `range_db` of its peak. `speech` is from `detect_speech`, which runs if none."""
+        speech = detect_speech(samples, self.sample_rate) if speech is None else speech
+        frames = self.frames(samples)
+        middles = (np.arange(len(frames)) * self.shift + self.width / 2) / self.sample_rate
+        return strong_frames(frame_power(frames), speech_at(speech, middles), range_db)
+
     def log_energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
         """(frames, filters), for all frames or the given `rows`."""
         rows = np.arange(len(frames)) if rows is None else rows
@@ -121,10 +141,9 @@ class FrontEnd(FilterBank):
     def cepstra(self, frames: Floats, rows: Ints | None = None) -> Floats:
         return self.log_energies(frames, rows) @ self._cosines
 
-    def __call__(self, samples: Floats) -> tuple[Floats, Floats]:
+    def __call__(self, samples: Floats, speech: Bools | None = None) -> tuple[Floats, Floats]:
         """(speech frames, dim) features, and for every frame of the item 1 if it was kept, else 0."""
-        frames = self.frames(samples)
-        speech = detect_speech(frames, self.speech_range)
+        frames, speech = self.frames(samples), self.speech_frames(samples, speech, self.speech_range)
         if not speech.any():
             return np.zeros((0, self.dim), np.float32), speech.astype(np.float32)
         # Deltas reach into the silence beside speech, and the rest of it is never transformed.

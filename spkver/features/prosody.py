@@ -1,9 +1,13 @@
 """From contours to line segments."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from spkver.arrays import Floats, Ints
+from spkver.arrays import Bools, Floats, Ints
 from spkver.compiled import compiled
+from spkver.features.contours import STEP, Contours, measure_contours
+from spkver.features.speech import detect_speech
 
 # Seconds, seconds, 0 or 1, semitones a second, dB a second, semitones over 100 Hz, dB from the item's voiced median.
 COLUMNS = ("start", "duration", "voiced", "f0_slope", "intensity_slope", "f0", "intensity")
@@ -66,3 +70,26 @@ def fit_segments(times: Floats, f0: Floats, intensity: Floats, step: float, pena
         level,
     ]
     return np.column_stack(columns).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class ProsodyFrontEnd:
+    """From samples to the line segments of their speech."""
+
+    sample_rate: int = 8000
+    pitch_floor: float = 75  # Hz
+    pitch_ceiling: float = 600
+    line_penalty: float = 0.15  # squared semitones
+
+    def contours(self, samples: Floats, speech: Bools | None = None) -> Contours:
+        """`speech` is from `detect_speech`, which runs if none is given."""
+        speech = detect_speech(samples, self.sample_rate) if speech is None else speech
+        heard = samples if speech.any() else samples[:0]
+        return measure_contours(heard, self.sample_rate, self.pitch_floor, self.pitch_ceiling)
+
+    def segments(self, contours: Contours) -> Floats:
+        return fit_segments(*contours, STEP, self.line_penalty)
+
+    def __call__(self, samples: Floats, speech: Bools | None = None) -> Floats:
+        """(segments, COLUMNS)"""
+        return self.segments(self.contours(samples, speech))

@@ -9,7 +9,6 @@ import numpy as np
 import soundfile
 
 from spkver.features.cepstra import FilterBank
-from spkver.features.speech import detect_speech
 from spkver.gmm.em import accumulate
 from spkver.gmm.model import Gmm
 from spkver.io.archives import Archive, write_archive
@@ -231,7 +230,7 @@ def prosody(bench):
     )
     contours, close = Archive("ark:contours.ark"), []
     for key, (times, theirs) in np.load("praat.npz").items():
-        speech = detect_speech(FilterBank().frames(soundfile.read(recordings[key])[0]), 30)
+        speech = FilterBank().speech_frames(soundfile.read(recordings[key])[0], None, 30)
         own = contours[key][np.rint((times - contours[key][0, 0]) * 100).astype(int).clip(0, len(contours[key]) - 1), 1]
         close.append((np.abs(own - theirs) <= 0.02 * theirs)[speech[np.rint(times * 100 - 1).astype(int)]])
     share = np.concatenate(close).mean()

@@ -5,7 +5,7 @@ from scipy import stats
 
 from spkver.features.augmentation import variants
 from spkver.features.cepstra import FrontEnd, deltas
-from spkver.features.speech import detect_speech, own_turns
+from spkver.features.speech import own_turns
 from tests.support import buzz
 
 
@@ -49,8 +49,22 @@ def test_warping_gives_normal_ranks(sound):
 
 
 def test_steady_noise_is_not_speech(sound, rng):
-    frames = FrontEnd().frames(sound + rng.normal(0, 0.02, len(sound)).astype(np.float32))
-    assert detect_speech(frames, 30).mean() < 0.6
+    assert FrontEnd()(sound + rng.normal(0, 0.02, len(sound)).astype(np.float32))[1].mean() < 0.6
+
+
+@pytest.mark.parametrize(
+    ("settings", "edges"),
+    [
+        ({}, (300, 3400)),
+        ({"sample_rate": 16000}, (20, 7600)),
+        ({"sample_rate": 16000, "low_freq": 300}, (300, 7600)),
+        ({"sample_rate": 16000, "high_freq": -200}, (20, 7800)),
+        ({"low_freq": 0, "high_freq": 0}, (0, 4000)),
+    ],
+)
+def test_the_band_follows_the_rate_unless_it_is_set(settings, edges):
+    front_end = FrontEnd(**settings)
+    assert (front_end.low_freq, front_end.high_freq) == edges
 
 
 def test_an_echo_is_not_a_turn():

@@ -18,19 +18,24 @@ from spkver.arrays import Floats
 from spkver.cli.audio_items import AudioItems, audio_options
 from spkver.cli.params import AUDIO_FOLDER, FolderOrArchive, InFile, OutArchive
 from spkver.cli.stage import stage
+from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.errors import InputError
-from spkver.features.articulation import FILTER_BANK, GROUPS, activations, network_inputs, symbols
+from spkver.features.articulation import FILTER_BANK, GROUPS, articulatory_symbols, symbols
 from spkver.io.archives import Archive, archive_writer, write_archive
 from spkver.io.articulatory import read_networks
+from spkver.io.data_folder import AudioItem
 from spkver.io.specifiers import ReadSpec, WriteSpec
 
 
 @stage
 @click.option("--model", type=InFile(), show_default="the shipped one", help="A model from train-artic.")
+@speech_option
 @audio_options
 @click.argument("source", type=FolderOrArchive(*AUDIO_FOLDER.patterns, is_heavy=True))
 @click.argument("wspec", type=OutArchive())
-def command(model: Path | None, source: Path | ReadSpec, wspec: WriteSpec, **options: Any) -> str:
+def command(
+    model: Path | None, speech: ReadSpec | None, source: Path | ReadSpec, wspec: WriteSpec, **options: Any
+) -> str:
     if isinstance(source, ReadSpec):
         outputs = Archive(source)
         if outputs.dim != GROUPS[-1].stop:
@@ -39,13 +44,13 @@ def command(model: Path | None, source: Path | ReadSpec, wspec: WriteSpec, **opt
         records = ((key, symbols(outputs.matrix(key)).astype(np.float32)) for key in keys)
         return f"{write_archive(wspec, records, {'features': 'artic', 'network': 'outside'})} items"
     (networks, digest), audio = read_networks(model), AudioItems.of_folder(source, **options)
+    stored = StoredSpeech(speech, FILTER_BANK.sample_rate)
 
-    def classify(samples: Floats) -> Floats:
-        inputs, audible = network_inputs(samples)
-        return symbols(activations(networks, inputs, audible), audible).astype(np.float32)
+    def classify(item: AudioItem, samples: Floats) -> Floats:
+        return articulatory_symbols(networks, samples, stored(item.key, samples)).astype(np.float32)
 
     with archive_writer(wspec, {"features": "artic", "network": digest}) as write:
-        for key, found in audio.map(FILTER_BANK.sample_rate, lambda _, samples: classify(samples)):
+        for key, found in audio.map(FILTER_BANK.sample_rate, classify):
             if not len(found):
                 audio.note_empty(key)
             write(key, found)

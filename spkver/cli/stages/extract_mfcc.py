@@ -18,6 +18,7 @@ from spkver.arrays import Floats
 from spkver.cli.audio_items import AudioItems, audio_options
 from spkver.cli.params import AUDIO_FOLDER, COUNT, POSITIVE, CommaList, InFile, Number, OutArchive, seed_option
 from spkver.cli.stage import stage, switch
+from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.errors import InputError
 from spkver.features.cepstra import FrontEnd
 from spkver.io.archives import archive_writer
@@ -32,14 +33,19 @@ from spkver.io.specifiers import WriteSpec
 @click.option("--frame-shift", type=Number(1, 100), default=FrontEnd.frame_shift, help="In ms.")
 @click.option("--preemphasis", type=Number(0, 1), default=FrontEnd.preemphasis)
 @click.option("--num-filters", type=click.IntRange(2, 256), default=FrontEnd.num_filters)
-@click.option("--low-freq", type=Number(min=0), default=FrontEnd.low_freq, help="In Hz.")
-@click.option("--high-freq", type=POSITIVE, default=FrontEnd.high_freq, help="In Hz.")
+@click.option("--low-freq", type=Number(min=0), show_default="300 at 8 kHz, and 20 above", help="In Hz.")
+@click.option(
+    "--high-freq",
+    type=Number(min=-24000),
+    show_default="3400 at 8 kHz, and 95% of the Nyquist frequency above",
+    help="In Hz. 0 or less is an offset from the Nyquist frequency.",
+)
 @click.option("--scale", type=click.Choice(["mel", "linear"]), default=FrontEnd.scale, help="Spacing of the filters.")
 @click.option("--num-ceps", type=COUNT, default=FrontEnd.num_ceps, help="Cepstra, not counting c0.")
 @switch("use-c0", FrontEnd.use_c0, "Add c0, the mean log energy.")
 @click.option("--delta-order", type=click.IntRange(0, 2), default=FrontEnd.delta_order)
 @click.option(
-    "--speech-range", type=POSITIVE, default=FrontEnd.speech_range, help="Speech is within so many dB of the peak."
+    "--speech-range", type=POSITIVE, default=FrontEnd.speech_range, help="Drop speech so many dB under its peak."
 )
 @click.option("--normalize", type=click.Choice(["none", "mean", "variance", "warp"]), default=FrontEnd.normalize)
 @click.option("--vad", type=OutArchive(), help="Also write which frames were kept, as TUPSK needs.")
@@ -47,23 +53,26 @@ from spkver.io.specifiers import WriteSpec
 @click.option("--copies", type=click.IntRange(0, 100), default=0, help="Variants with a random filter, room and noise.")
 @click.option("--speeds", type=CommaList(Number(0.5, 2)), default="", help="Variants that count as other speakers.")
 @seed_option
+@speech_option
 @audio_options
 @click.argument("data_dir", type=AUDIO_FOLDER)
 @click.argument("wspec", type=OutArchive())
 def command(data_dir: Path, wspec: WriteSpec, vad: WriteSpec | None, augment: tuple[Path, ...], **options: Any) -> str:
     front_end = FrontEnd(**{field.name: options.pop(field.name) for field in fields(FrontEnd)})
+    stored = StoredSpeech(options.pop("speech"), front_end.sample_rate)
     augmentation = {name: options.pop(name) for name in ("copies", "speeds", "seed")}
     if (augmentation["copies"] or augmentation["speeds"]) and not augment:
         raise InputError("--copies and --speeds need --augment, the list of background items")
     audio, augmented = AudioItems.of_folder(data_dir, **options), {item for path in augment for item in read_ids(path)}
 
     def extract(item: AudioItem, samples: Floats) -> dict[str, tuple[Floats, Floats]]:
-        sounds = [(item.key, samples)]
+        extracted = {item.key: front_end(samples, stored(item.key, samples))}
         if item.key in augmented:
             from spkver.features.augmentation import variants
 
-            sounds += variants(item.key, samples, front_end.sample_rate, **augmentation)
-        return {key: front_end(sound) for key, sound in sounds}
+            sounds = variants(item.key, samples, front_end.sample_rate, **augmentation)
+            extracted |= {key: front_end(sound) for key, sound in sounds}
+        return extracted
 
     frames = 0
     with ExitStack() as stack:

@@ -9,6 +9,7 @@ Example:
 """
 
 from contextlib import ExitStack
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -20,22 +21,29 @@ from spkver.cli.audio_items import AudioItems, audio_options
 from spkver.cli.measuring import write_figure
 from spkver.cli.params import AUDIO_FOLDER, POSITIVE, Number, OutArchive, OutFile
 from spkver.cli.stage import stage
+from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.errors import InputError
-from spkver.features.contours import STEP, Contours, measure_contours
-from spkver.features.prosody import fit_segments
+from spkver.features.contours import Contours
+from spkver.features.prosody import ProsodyFrontEnd
 from spkver.features.quantizer import UNVOICED_LEVELS, VOICED_LEVELS, Quantizer
 from spkver.io.archives import archive_writer
 from spkver.io.specifiers import WriteSpec
 
 
 @stage
-@click.option("--sample-rate", type=click.IntRange(4000, 48000), default=8000, help="In Hz.")
-@click.option("--pitch-floor", type=Number(30, 250), default=75.0, help="In Hz.")
-@click.option("--pitch-ceiling", type=Number(260, 1000), default=600.0, help="In Hz.")
-@click.option("--line-penalty", type=POSITIVE, default=0.15, help="Squared semitones that one more line must save.")
+@click.option("--sample-rate", type=click.IntRange(4000, 48000), default=ProsodyFrontEnd.sample_rate, help="In Hz.")
+@click.option("--pitch-floor", type=Number(30, 250), default=ProsodyFrontEnd.pitch_floor, help="In Hz.")
+@click.option("--pitch-ceiling", type=Number(260, 1000), default=ProsodyFrontEnd.pitch_ceiling, help="In Hz.")
+@click.option(
+    "--line-penalty",
+    type=POSITIVE,
+    default=ProsodyFrontEnd.line_penalty,
+    help="Squared semitones that one more line must save.",
+)
 @click.option("--contours", type=OutArchive(), help="Also write time, F0 and intensity for each frame.")
 @click.option("--plot", type=OutFile(), help="Draw one item, with symbols from its own quantiles, into this file.")
 @click.option("--plot-item", show_default="the first with speech", help="The item to draw.")
+@speech_option
 @audio_options
 @click.argument("data_dir", type=AUDIO_FOLDER)
 @click.argument("wspec", type=OutArchive())
@@ -47,17 +55,20 @@ def command(
     plot_item: str | None,
     **options: Any,
 ) -> str:
-    settings = {name: options.pop(name) for name in ("sample_rate", "pitch_floor", "pitch_ceiling", "line_penalty")}
-    rate, floor, ceiling, penalty = settings.values()
+    front_end = ProsodyFrontEnd(**{field.name: options.pop(field.name) for field in fields(ProsodyFrontEnd)})
+    rate = front_end.sample_rate
+    stored = StoredSpeech(options.pop("speech"), rate)
     audio = AudioItems.of_folder(data_dir, **options)
     if plot_item and plot_item not in (item.key for item in audio.chosen):
         raise InputError(f"--plot-item: '{plot_item}' is not among the items to extract from {data_dir}")
     total = 0
     with ExitStack() as stack:
-        write = stack.enter_context(archive_writer(wspec, {"features": "prosody", **settings}))
+        write = stack.enter_context(archive_writer(wspec, {"features": "prosody", **asdict(front_end)}))
         write_contours = stack.enter_context(archive_writer(contours)) if contours else None
-        for key, measured in audio.map(rate, lambda _, samples: measure_contours(samples, rate, floor, ceiling)):
-            segments = fit_segments(*measured, STEP, penalty)
+        for key, measured in audio.map(
+            rate, lambda item, samples: front_end.contours(samples, stored(item.key, samples))
+        ):
+            segments = front_end.segments(measured)
             if not len(segments):
                 audio.note_empty(key)
             elif plot and plot_item in (None, key):
