@@ -3,7 +3,7 @@
 import json
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from spkver.io.archives import Archive, join_archives
 from spkver.io.models import join_models
 from spkver.io.outputs import output_file
 from spkver.io.specifiers import ReadSpec, WriteSpec
-from spkver.jobs.fingerprints import named_files
 from spkver.jobs.step import Output, Step
 
 
@@ -75,7 +74,7 @@ def _step(number: int, label: str, listed: list[str], settings: RecipeSettings) 
     except click.UsageError as error:
         raise InputError(f"`{shlex.join(['spkver', name, *arguments])}`: {error.format_message()}") from None
     step = Step(number, label, [name, *arguments], {}, {}, [], [], "part" in context.params, heavy=False)
-    as_typed, _, _ = stage.make_parser(context).parse_args(stage.expanded(context, list(arguments)))
+    as_typed = stage.as_typed(stage.expanded(arguments))
     for param in stage.params:
         if param.name not in context.params:
             continue
@@ -83,9 +82,9 @@ def _step(number: int, label: str, listed: list[str], settings: RecipeSettings) 
         if isinstance(kind, InFile | InArchive | InFolder | OutFile | OutArchive | OutFolder) and value:
             step.file_words[param.name] = list(_each(as_typed[param.name]))
         if isinstance(kind, InFile | InArchive | InFolder):
-            read = [path for one in _each(value) for path in _read_files(kind, one)]
-            step.inputs += read
-            step.heavy |= bool(read) and (isinstance(kind, InArchive) or getattr(kind, "is_heavy", False))
+            for one in _each(value):
+                _add_input(step, kind, one)
+                step.heavy |= isinstance(kind, InArchive) or getattr(kind, "is_heavy", False)
         elif isinstance(kind, OutFile | OutArchive | OutFolder):
             step.outputs += [_output(kind, one, as_typed[param.name]) for one in _each(value)]
         elif param.name != "part" and not isinstance(value, Path):
@@ -97,14 +96,15 @@ def _each(value: Any) -> Sequence[Any]:
     return [] if value is None else value if isinstance(value, tuple | list) else [value]
 
 
-def _read_files(kind: click.ParamType[Any], value: Any) -> Iterator[Path]:
-    if isinstance(kind, InFolder) and isinstance(value, Path):
+def _add_input(step: Step, kind: click.ParamType[Any], value: Any) -> None:
+    if isinstance(value, ReadSpec):
+        step.add_archive(value)
+    elif isinstance(kind, InFolder):
         for pattern in kind.patterns:
-            yield from sorted(value.absolute().glob(pattern)) if "*" in pattern else [value.absolute() / pattern]
-    elif isinstance(value, ReadSpec):
-        yield from (Path(name).absolute() for name in ([value.source] if value.path else named_files(value.source)))
+            for path in sorted(value.glob(pattern)) if "*" in pattern else [value / pattern]:
+                step.add_file(path)
     else:
-        yield value.absolute()
+        step.add_file(value)
 
 
 def _output(kind: click.ParamType[Any], value: Any, word: str) -> Output:

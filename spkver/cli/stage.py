@@ -1,5 +1,6 @@
 """What all stages share: --config, whole outputs, a closing line of counts, and errors without tracebacks."""
 
+import copy
 import logging
 import sys
 from collections.abc import Callable
@@ -37,15 +38,24 @@ class Stage(click.Command):
             return f"--{name}={value}"
         return option.opts[0] if converted == (f"--{name}" in option.opts) else option.secondary_opts[0]
 
-    def expanded(self, ctx: click.Context, args: list[str]) -> list[str]:
+    def as_typed(self, args: list[str]) -> dict[str, Any]:
+        """Each parameter's words, before its type converts them. Mistakes are left for the real parse to report."""
+        params = [copy.copy(param) for param in self.params]
+        for param in params:
+            param.type, param.callback, param.expose_value = click.UNPROCESSED, None, True
+        return (
+            click.Command(self.name, params=params).make_context(self.name, list(args), resilient_parsing=True).params
+        )
+
+    def expanded(self, args: list[str]) -> list[str]:
         """The arguments as click knows them, after those of any --config files."""
         args = [self._kaldi_flag(word) for word in args]
-        given, _, _ = self.make_parser(ctx).parse_args(list(args))
-        return [self.setting(*line) for path in _config_paths(given) for line in read_options(Path(path))] + args
+        paths = self.as_typed(args)["config"] or ()
+        return [self.setting(*line) for path in paths for line in read_options(Path(path))] + args
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
-            return super().parse_args(ctx, self.expanded(ctx, args))
+            return super().parse_args(ctx, self.expanded(args))
         except (InputError, OSError) as error:
             raise click.ClickException(message_of(error)) from None
 
@@ -65,11 +75,6 @@ class Stage(click.Command):
             raise click.ClickException(message_of(error)) from None
         if counts:
             log.info("%s", counts)
-
-
-def _config_paths(given: dict[str, Any]) -> list[str]:
-    paths = given.get("config")
-    return paths if isinstance(paths, list) else []
 
 
 def stage(callback: Callable[..., str | None]) -> Stage:

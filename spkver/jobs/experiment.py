@@ -11,7 +11,8 @@ from typing import Any, TypeAlias
 
 from spkver.errors import InputError
 from spkver.io.outputs import PARTIAL_PATTERN, write_lines
-from spkver.jobs.fingerprints import digest, fingerprint, program_version
+from spkver.io.specifiers import ReadSpec
+from spkver.jobs.fingerprints import Fingerprints, digest, program_version
 from spkver.jobs.step import Batch, Step
 
 Record: TypeAlias = dict[str, Any]
@@ -36,7 +37,7 @@ class Experiment:
         self.logs = folder / "log"
         self._jobs = folder / "work" / "jobs"
         self._records = read_records(folder)
-        self._fingerprints: dict[Path, str] = {}
+        self.fingerprints = Fingerprints()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -59,16 +60,12 @@ class Experiment:
                 partial.unlink(missing_ok=True)
             yield
 
-    def _state(self, paths: Iterable[Path]) -> dict[str, str]:
+    def _name(self, path: Path) -> str:
         """Paths inside the experiment are kept relative, so that it can be moved or copied."""
-        state = {}
-        for path in paths:
-            if path not in self._fingerprints:
-                self._fingerprints[path] = fingerprint(path)
-            state[str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)] = (
-                self._fingerprints[path]
-            )
-        return state
+        return str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
+
+    def _state(self, paths: Iterable[Path]) -> dict[str, str]:
+        return {self._name(path): self.fingerprints.of_file(path) for path in paths}
 
     def _identity(self, step: Step) -> Record:
         """All that decides a step's outputs."""
@@ -81,10 +78,13 @@ class Experiment:
                 for name, words in step.file_words.items()
             },
             "inputs": self._state(step.inputs),
+            "scripts": {self._name(s.path): self.fingerprints.of_content(s) for s in step.indirect if s.path},
+            "pipes": [self.fingerprints.of_content(spec) for spec in step.indirect if not spec.path],
         }
 
     def is_current(self, step: Step) -> bool:
-        record = self._records.get(step.name(self.folder), {})
+        if (record := self._records.get(step.name(self.folder))) is None:
+            return False
         wanted = {**self._identity(step), "outputs": self._state(step.files)}
         return all(record.get(field) == value for field, value in wanted.items())
 
@@ -109,7 +109,7 @@ class Experiment:
     def finish(self, batch: Batch, seconds: float) -> None:
         step = batch.step
         for path in step.files:
-            self._fingerprints.pop(path, None)
+            self.fingerprints.forget(path)
         record = {"command": step.command, **self._identity(step), "outputs": self._state(step.files)}
         self._records[batch.name] = record | {"jobs": batch.count, "seconds": round(seconds, 2)}
         write_lines(self.logs / "steps" / f"{batch.name}.json", [json.dumps(self._records[batch.name], indent=1)])
@@ -118,28 +118,32 @@ class Experiment:
     def discard_jobs(self, step: Step) -> None:
         shutil.rmtree(self._jobs / step.name(self.folder), ignore_errors=True)
 
-    def withdraw_results(self, doubtful: Sequence[Step]) -> None:
-        """Delete the scores, tables and figures that rest on a doubtful step or a changed file, from any earlier run.
+    def withdraw_results(self, stale: Sequence[Step]) -> None:
+        """Delete the scores, tables and figures that rest on a stale step or a changed file, from any earlier run.
 
         A run that then fails or stops early leaves nothing stale to be reported. Files under work/ stay, because a step
         that is redone often gives the same bytes, which spares the steps after it.
         """
-        suspect = set(self._state(path for step in doubtful for path in step.files))
-        for step in doubtful:
-            suspect.update(self._records.get(step.name(self.folder), {}).get("outputs", ()))
+        stale_files = set(self._state(path for step in stale for path in step.files))
+        for step in stale:
+            stale_files.update(self._records.get(step.name(self.folder), {}).get("outputs", ()))
         remaining = dict(self._records)
-        while stale := [name for name, record in remaining.items() if self._is_stale(record, suspect)]:
-            for name in stale:
-                suspect.update(remaining.pop(name)["outputs"])
-        for name in suspect:
+        while affected := [name for name, record in remaining.items() if self._is_stale(record, stale_files)]:
+            for name in affected:
+                stale_files.update(remaining.pop(name)["outputs"])
+        for name in stale_files:
             if not Path(name).is_absolute() and Path(name).parts[0] not in ("work", ".."):
                 (self.folder / name).unlink(missing_ok=True)
-                self._fingerprints.pop(self.folder / name, None)
+                self.fingerprints.forget(self.folder / name)
 
-    def _is_stale(self, record: Record, suspect: set[str]) -> bool:
+    def _is_stale(self, record: Record, stale_files: set[str]) -> bool:
         inputs = record["inputs"]
         return (
             record["version"] != program_version()
-            or not suspect.isdisjoint(inputs)
+            or not stale_files.isdisjoint(inputs)
             or self._state(self.folder / name for name in inputs) != inputs
+            or any(
+                self.fingerprints.of_content(ReadSpec(str(self.folder / name), is_scp=True)) != fingerprint
+                for name, fingerprint in record["scripts"].items()
+            )
         )

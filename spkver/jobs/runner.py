@@ -1,4 +1,4 @@
-"""Running a plan: each step that is not up to date, as soon as the steps that feed it have finished."""
+"""Running a plan: each step that is not up to date, as soon as the steps that write its inputs have finished."""
 
 import logging
 import multiprocessing.connection
@@ -30,14 +30,18 @@ class Plan:
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = steps
         writers = {path: step for step in steps for path in step.files}
-        self.feeders = {step: {writers[path] for path in step.inputs if path in writers} for step in steps}
+        self.prerequisites = {step: {writers[path] for path in step.inputs if path in writers} for step in steps}
+        for index, step in enumerate(steps):
+            # A pipe waits for the earlier steps whose files it mentions. Only its content says whether it has changed.
+            for pipe in (spec.source for spec in step.indirect if not spec.path):
+                self.prerequisites[step].update(earlier for earlier in steps[:index] if earlier.is_mentioned_in(pipe))
 
-    def doubtful(self, experiment: Experiment, redo_from: int | None) -> list[Step]:
+    def stale(self, experiment: Experiment, redo_from: int | None) -> list[Step]:
         """The steps that may have to run: those that are not up to date or are to be redone, and all after them."""
         found: dict[Step, None] = {}
         for step in self.steps:
             forced = redo_from is not None and step.stage >= redo_from
-            if forced or not self.feeders[step].isdisjoint(found) or not experiment.is_current(step):
+            if forced or not self.prerequisites[step].isdisjoint(found) or not experiment.is_current(step):
                 found[step] = None
         return list(found)
 
@@ -61,15 +65,18 @@ class Runner:
     _running: dict[BaseProcess, tuple[Task, int]] = field(default_factory=dict)
     _started: dict[Step, float] = field(default_factory=dict)
 
+    def prepare(self) -> None:
+        """Call this once the experiment is locked, before asking which steps are stale."""
+        if self.launcher:
+            self.launcher.cancel_all()  # what a killed run left in the queue
+
     def run(self, steps: Sequence[Step], forced: Sequence[Step]) -> Iterator[tuple[Step, bool]]:
         """Yields each step as it is settled, and whether it had to run."""
         waiting, unsettled = list(steps), set(steps)
         try:
-            if self.launcher:
-                self.launcher.cancel_all()  # what a killed run left in the queue
             while unsettled:
                 for step in list(waiting):
-                    if not self.plan.feeders[step].isdisjoint(unsettled):
+                    if not self.plan.prerequisites[step].isdisjoint(unsettled):
                         continue
                     waiting.remove(step)
                     if step in forced or not self.experiment.is_current(step):

@@ -4,9 +4,11 @@ import re
 import shlex
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from spkver.io.specifiers import ReadSpec
 
 
 class Output(NamedTuple):
@@ -27,6 +29,19 @@ class Step:
     outputs: list[Output]
     splits: bool  # it takes --part
     heavy: bool  # it reads audio or archives, and so belongs on a cluster's nodes
+    indirect: list[ReadSpec] = field(default_factory=list)  # pipes and script files, which lead to further files
+
+    def add_file(self, path: Path) -> None:
+        if path.suffix == ".scp":
+            self.add_archive(ReadSpec(str(path), is_scp=True))
+        else:
+            self.inputs.append(path.absolute())
+
+    def add_archive(self, spec: ReadSpec) -> None:
+        if spec.path:
+            self.inputs.append(spec.path.absolute())
+        if spec.is_scp or not spec.path:
+            self.indirect.append(ReadSpec(str(spec.path.absolute()), is_scp=True) if spec.path else spec)
 
     @property
     def files(self) -> list[Path]:
@@ -35,6 +50,9 @@ class Step:
     @property
     def command(self) -> str:
         return shlex.join(["spkver", *self.words])
+
+    def is_mentioned_in(self, command: str) -> bool:
+        return any(path.name in command or str(path.parent) in command for path in self.files)
 
     def name(self, experiment: Path) -> str:
         """For logs and records: the place of the last output, safe in a shell and in Kaldi's launchers."""

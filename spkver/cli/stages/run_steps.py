@@ -9,26 +9,19 @@ Example:
 
 import platform
 import shlex
-import shutil
 import sys
 import time
 from contextvars import Context
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from spkver.cli.main import spkver
-from spkver.cli.params import COUNT, InFile
+from spkver.cli.params import InFile
 from spkver.cli.progress import progress
 from spkver.cli.recipe_settings import RecipeSettings
 from spkver.cli.stage import stage
 from spkver.errors import InputError
 
-if TYPE_CHECKING:
-    from spkver.jobs.cluster import Launcher
-
-CLUSTER_JOBS = 8
 LIBRARIES = ("numpy", "scipy", "numba", "libsvm-official", "praat-parselmouth", "soundfile", "soxr")
 
 
@@ -47,64 +40,37 @@ def command(defaults: tuple[Path, ...], plan: Path | None, exp_dir: Path, settin
 
 
 def _run(listed: bytes, settings: RecipeSettings, folder: Path, args: tuple[str, ...]) -> str:
+    from spkver.cli.launching import make_runner
     from spkver.cli.planning import read_steps
     from spkver.jobs.experiment import Experiment
-    from spkver.jobs.runner import Plan, Runner
+    from spkver.jobs.runner import Plan
 
     plan, experiment = Plan(read_steps(listed, settings, folder)), Experiment(folder)
     first, last = (settings.get(name, click.IntRange(min=0)) for name in ("stage", "stop-stage"))
     wanted = [step for step in plan.steps if last is None or step.stage <= last]
     if settings.get("dry-run", click.BOOL):
-        due = [step for step in plan.doubtful(experiment, first) if step in wanted]
+        due = [step for step in plan.stale(experiment, first) if step in wanted]
         click.echo("".join(f"{step.command}\n" for step in due), nl=False)
         return f"{len(due)} of {len(wanted)} steps may have to run"
-    launcher = _launcher(settings, folder)
-    jobs = settings.get("nj", click.IntRange(1, 10_000)) or (CLUSTER_JOBS if launcher else 1)
+    runner = make_runner(plan, experiment, settings)
     with experiment.locked():
-        doubtful = plan.doubtful(experiment, first)
-        if stale := [step for step in doubtful if step.stage < (first or 0)]:
+        runner.prepare()
+        stale = plan.stale(experiment, first)
+        if skipped := [step for step in stale if step.stage < (first or 0)]:
             raise InputError(
-                f"--stage {first} would build on a missing or stale result of stage {stale[0].stage}. "
-                f"Leave --stage out, and just what is needed runs, starting with:\n  {stale[0].command}"
+                f"--stage {first} would build on a missing or stale result of stage {skipped[0].stage}. "
+                f"Leave --stage out, and just what is needed runs, starting with:\n  {skipped[0].command}"
             )
-        due = [step for step in doubtful if step in wanted]
+        due = [step for step in stale if step in wanted]
         forced = [] if first is None else due
-        experiment.withdraw_results(doubtful)
+        experiment.withdraw_results(stale)
         for step in forced:
             experiment.discard_jobs(step)
         _record_run(folder, args, [step.command for step in plan.steps])
-        runner = Runner(plan, experiment, jobs, launcher, _run_stage)
         ran = sum(had_to for _, had_to in progress(runner.run(due, forced), len(due), "steps", plain_lines=False))
     if len(wanted) == len(plan.steps) and (tables := folder / "results.txt") in plan.steps[-1].files:
         click.echo(tables.read_text(encoding="utf-8"), nl=False)
     return f"{ran} steps ran, {len(wanted) - ran} were up to date; the experiment is in {folder}"
-
-
-def _launcher(settings: RecipeSettings, folder: Path) -> "Launcher | None":
-    from spkver.jobs.cluster import KaldiLauncher
-    from spkver.jobs.slurm import SlurmLauncher
-
-    cmd = (settings.get("cmd") or "local").strip()
-    if cmd == "local":
-        return None
-    if cmd == "slurm":
-        texts = {name: settings.get(f"slurm.{name}") or "" for name in ("mem", "time", "partition", "options")}
-        retries = settings.get("slurm.retries", click.IntRange(0, 100)) or 0
-        return SlurmLauncher(folder, threads=settings.get("slurm.threads", COUNT) or 1, retries=retries, **texts)
-    try:
-        program = shlex.split(cmd)[0]
-    except (ValueError, IndexError) as error:
-        raise InputError(f"--cmd {cmd}: {error}") from None
-    if not shutil.which(program):
-        raise InputError(f"--cmd: '{program}' is not local, slurm, or a program that can be run")
-    return KaldiLauncher(cmd, folder)
-
-
-def _run_stage(words: list[str]) -> int:
-    try:
-        spkver.main(words, prog_name="spkver")
-    except SystemExit as end:
-        return int(end.code or 0)
 
 
 def _record_run(folder: Path, args: tuple[str, ...], commands: list[str]) -> None:
