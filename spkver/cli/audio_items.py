@@ -23,6 +23,7 @@ from spkver.threads import ordered_map
 Result = TypeVar("Result")
 
 SECONDS_PER_TASK = 600
+MAX_TASKS_PER_RECORDING = 16  # each may have to read through the file
 
 
 # Options that a stage passes on to `AudioItems.of_folder`.
@@ -70,7 +71,7 @@ class AudioItems:
         """Neighbours from one recording share one opening of it. Plain files are cheap to open again."""
         for _, group in groupby(self.chosen, lambda item: item.source):
             items = list(group)
-            tasks = 1 + int(sum(item.rough_seconds for item in items) / SECONDS_PER_TASK)
+            tasks = min(1 + int(sum(item.rough_seconds for item in items) / SECONDS_PER_TASK), MAX_TASKS_PER_RECORDING)
             size = -(-len(items) // tasks) if items[0].source.lower().endswith((".wav", ".flac")) else len(items)
             yield from (items[block] for block in blocks(len(items), size))
 

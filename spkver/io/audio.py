@@ -1,10 +1,17 @@
-"""Audio files and commands, as mono float32 samples at the rate asked for."""
+"""Audio files and commands, as mono float32 samples at the rate asked for.
+
+libsndfile reads the formats in which it can seek. All others, and files that were joined, are decoded whole by PyAV.
+"""
 
 import io
+import os
 import re
-import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -13,22 +20,26 @@ import soundfile
 
 from spkver.arrays import Floats
 from spkver.errors import InputError, naming
+from spkver.io.containers import ByteRange, Extent, archived_wav, cut_short, joined_files, sphere_header
 from spkver.io.outputs import output_file
-from spkver.io.pipes import open_source
+from spkver.io.pipes import naming_spool, open_source
 
 MAX_OVERSHOOT_SECONDS = 0.5
 MAX_ITEM_HOURS = 12
+MAX_DECODED_HOURS = 100
+DECODED_BYTES_IN_MEMORY = 1 << 26
+SAMPLE_BYTES = 4
 BLOCK_SAMPLES = 1 << 17
-HEADER_BYTES = 1 << 16
-UNKNOWN_WAV_LENGTH = 0x7FFF0000  # programs that write to a pipe put 0, or about 2^31 or 2^32
 SIXTEEN_BITS = ("PCM_16", "ULAW", "ALAW")
-INEXACT_SEEKING = ("MP3", "OGG")
 
 
 class AudioInfo(NamedTuple):
-    seconds: float
+    """What a header says. Unless the file is `seekable`, its length is an estimate, or None."""
+
+    seconds: float | None
     rate: int
     channels: int
+    seekable: bool = True
 
     def check_rate(self, rate: int) -> None:
         if self.rate < rate:
@@ -42,108 +53,34 @@ class AudioInfo(NamedTuple):
             raise InputError(
                 f"has {self.channels} channels; name one in reco2file_and_channel, in segments or with --channel"
             )
-        if channel >= self.channels:
+        if not 0 <= channel < self.channels:
             raise InputError(f"has {self.channels} channels, counted from 0, but channel {channel} is asked for")
         return channel
 
-    def check_span(self, start: float, end: float | None) -> None:
-        if max(start, end or 0) > self.seconds + MAX_OVERSHOOT_SECONDS:
-            raise InputError(f"is {self.seconds:.2f} s long, but the segment reaches {max(start, end or 0):.2f} s")
-        if min(self.seconds, end or self.seconds) - start > MAX_ITEM_HOURS * 3600:
-            raise InputError(f"is over the limit of {MAX_ITEM_HOURS} hours for one item; cut it with a segments file")
+
+def check_span(seconds: float, start: float, end: float | None) -> None:
+    """Whether a segment fits a recording of so many `seconds`."""
+    if max(start, end or 0) > seconds + MAX_OVERSHOOT_SECONDS:
+        raise InputError(f"is {seconds:.2f} s long, but the segment reaches {max(start, end or 0):.2f} s")
+    if min(seconds, seconds if end is None else end) - start > MAX_ITEM_HOURS * 3600:
+        raise InputError(f"is over the limit of {MAX_ITEM_HOURS} hours for one item; cut it with a segments file")
 
 
-def _sphere_field(head: bytes, name: str) -> int:
-    match = re.search(rb"\n" + name.encode() + rb" -\w+ (\d+)", head)
-    if not match:
-        raise InputError(f"the SPHERE header lacks {name}")
-    return int(match[1])
+def _sample_span(total: int, rate: int, start: float, end: float | None) -> tuple[int, int]:
+    check_span(total / rate, start, end)
+    return min(round(start * rate), total), total if end is None else min(round(end * rate), total)
 
 
-def _is_shorten(head: bytes) -> bool:
-    return head.startswith(b"NIST_1A") and b"shorten" in head.partition(b"end_head")[0]
+def _finite(samples: Floats) -> Floats:
+    if not np.isfinite(samples).all():
+        raise InputError("holds samples that are NaN or infinite")
+    return np.ascontiguousarray(samples)
 
 
-def _readable(stream: IO[bytes]) -> IO[bytes]:
-    """The stream, or a copy that libsndfile reads rightly: it has no shorten, and believes a WAV length of 0."""
-    size = stream.seek(0, 2)
-    stream.seek(0)
-    head = stream.read(HEADER_BYTES)
-    stream.seek(0)
-    if _is_shorten(head):
-        import desphere
-
-        try:
-            return io.BytesIO(desphere.transcode_bytes(stream.read()))
-        except desphere.DesphereError as error:
-            raise InputError(f"damaged shorten-coded SPHERE: {error}") from None
-    position = 12
-    while head.startswith(b"RIFF") and position + 8 <= len(head):
-        name, length = struct.unpack_from("<4sI", head, position)
-        position += 8
-        if name != b"data":
-            position += length + length % 2
-        elif length == 0:
-            whole = bytearray(stream.read())
-            struct.pack_into("<I", whole, 4, size - 8)
-            struct.pack_into("<I", whole, position - 4, size - position)
-            return io.BytesIO(whole)
-        elif size - position < length < UNKNOWN_WAV_LENGTH:
-            raise InputError(
-                f"is cut short: its header promises {length} bytes of samples, and {size - position} follow"
-            )
-        else:
-            break
-    return stream
-
-
-class Recording:
-    def __init__(self, sound: soundfile.SoundFile) -> None:
-        self._sound = sound
-        self.info = AudioInfo(sound.frames / sound.samplerate, sound.samplerate, sound.channels)
-
-    def read(
-        self, rate: int, channel: int | None = None, start: float = 0, end: float | None = None, upsample: bool = False
-    ) -> Floats:
-        """Samples in [-1, 1]. A higher rate is resampled down, and a lower one refused unless `upsample` is set."""
-        if not upsample:
-            self.info.check_rate(rate)
-        channel = self.info.check_channel(channel)
-        self.info.check_span(start, end)
-        total = self._sound.frames
-        first, last = (total if time is None else min(round(time * self.info.rate), total) for time in (start, end))
-        try:
-            pieces = self._blocks(first, last, channel)
-            pieces = pieces if self.info.rate == rate else _resampled(pieces, self.info.rate, rate)
-            samples, filled = np.empty((last - first) * rate // self.info.rate + 2, np.float32), 0
-            for piece in pieces:
-                samples[filled : filled + len(piece)] = piece
-                filled += len(piece)
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"is damaged: {error.error_string}") from None
-        return samples[:filled]
-
-    def _blocks(self, first: int, last: int, channel: int) -> Iterator[Floats]:
-        if self._sound.format in INEXACT_SEEKING:
-            # These decoders give other samples after a seek, so they are read through to the start.
-            if self._sound.tell() > first:
-                self._sound.seek(0)
-            while self._sound.tell() < first and len(self._sound.read(min(first - self._sound.tell(), BLOCK_SAMPLES))):
-                pass
-        elif first < last:
-            self._sound.seek(first)
-        for position in range(first, last, BLOCK_SAMPLES):
-            count = min(BLOCK_SAMPLES, last - position)
-            if self._sound.subtype in SIXTEEN_BITS:  # NumPy makes floats of these several times faster than libsndfile
-                yield self._sound.read(count, "int16", always_2d=True)[:, channel] * np.float32(1 / 32768)
-                continue
-            block = np.ascontiguousarray(self._sound.read(count, "float32", always_2d=True)[:, channel])
-            if not np.isfinite(block).all():
-                raise InputError("holds samples that are NaN or infinite")
-            yield block
-
-
-def _resampled(pieces: Iterator[Floats], old_rate: int, rate: int) -> Iterator[Floats]:
+def _resampled(pieces: Iterable[Floats], old_rate: int, rate: int) -> Iterator[Floats]:
+    if old_rate == rate:
+        yield from pieces
+        return
     import soxr
 
     resampler = soxr.ResampleStream(old_rate, rate, 1)
@@ -151,24 +88,195 @@ def _resampled(pieces: Iterator[Floats], old_rate: int, rate: int) -> Iterator[F
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
+class Recording(ABC):
+    @property
+    @abstractmethod
+    def info(self) -> AudioInfo: ...
+
+    @abstractmethod
+    def seconds(self, rate: int, channel: int | None) -> float:
+        """The true length, which may take decoding."""
+
+    @abstractmethod
+    def read(
+        self, rate: int, channel: int | None = None, start: float = 0, end: float | None = None, upsample: bool = False
+    ) -> Floats:
+        """Samples in [-1, 1]. A higher rate is resampled down, and a lower one refused unless `upsample` is set."""
+
+
+class _SeekableRecording(Recording):
+    def __init__(self, sound: soundfile.SoundFile) -> None:
+        self._sound = sound
+
+    @cached_property
+    def info(self) -> AudioInfo:
+        return AudioInfo(self._sound.frames / self._sound.samplerate, self._sound.samplerate, self._sound.channels)
+
+    def seconds(self, rate: int, channel: int | None) -> float:
+        return float(self._sound.frames / self._sound.samplerate)
+
+    def read(
+        self, rate: int, channel: int | None = None, start: float = 0, end: float | None = None, upsample: bool = False
+    ) -> Floats:
+        if not upsample:
+            self.info.check_rate(rate)
+        channel = self.info.check_channel(channel)
+        first, last = _sample_span(self._sound.frames, self.info.rate, start, end)
+        samples, filled = np.empty((last - first) * rate // self.info.rate + 2, np.float32), 0
+        try:
+            for piece in _resampled(self._blocks(first, last, channel), self.info.rate, rate):
+                samples[filled : filled + len(piece)] = piece
+                filled += len(piece)
+        except soundfile.LibsndfileError as error:
+            raise InputError(f"is cut short or damaged: {error.error_string}") from None
+        return samples[:filled]
+
+    def _blocks(self, first: int, last: int, channel: int) -> Iterator[Floats]:
+        if first < last:
+            self._sound.seek(first)
+        # NumPy makes floats of 16-bit samples several times faster than libsndfile.
+        as_integers = self._sound.subtype in SIXTEEN_BITS
+        for position in range(first, last, BLOCK_SAMPLES):
+            count = min(BLOCK_SAMPLES, last - position)
+            block = self._sound.read(count, "int16" if as_integers else "float32", always_2d=True)[:, channel]
+            if len(block) < count:
+                raise cut_short(f"its header promises {self._sound.frames} samples, and {position + len(block)} follow")
+            yield block * np.float32(1 / 32768) if as_integers else _finite(block)
+
+
+class _DecodedRecording(Recording):
+    """Only decoding tells its length, so a channel is decoded whole, once, and its segments are read from that."""
+
+    def __init__(self, files: list[tuple[ByteRange, Extent]], closing: ExitStack) -> None:
+        self._files, self._closing = files, closing
+        self._decoded: dict[tuple[int, int | None, bool], IO[bytes] | InputError] = {}
+
+    @cached_property
+    def info(self) -> AudioInfo:
+        from spkver.io.ffmpeg import open_track
+
+        file, extent = self._files[0]
+        with open_track(file, extent.unsized) as track:
+            seconds = None if len(self._files) > 1 or extent.unsized else track.stated_seconds
+            return AudioInfo(seconds, track.rate, track.channels, False)
+
+    def seconds(self, rate: int, channel: int | None) -> float:
+        return self._samples(rate, channel, False).seek(0, os.SEEK_END) / SAMPLE_BYTES / rate
+
+    def read(
+        self, rate: int, channel: int | None = None, start: float = 0, end: float | None = None, upsample: bool = False
+    ) -> Floats:
+        spool = self._samples(rate, channel, upsample)
+        first, last = _sample_span(spool.seek(0, os.SEEK_END) // SAMPLE_BYTES, rate, start, end)
+        spool.seek(first * SAMPLE_BYTES)
+        return np.frombuffer(spool.read((last - first) * SAMPLE_BYTES), np.float32).copy()
+
+    def _samples(self, rate: int, channel: int | None, upsample: bool) -> IO[bytes]:
+        if (choice := (rate, channel, upsample)) not in self._decoded:
+            try:
+                self._decoded[choice] = self._decode(*choice)
+            except InputError as error:  # kept, or each segment of a damaged file would decode it again
+                self._decoded[choice] = error
+        if isinstance(outcome := self._decoded[choice], InputError):
+            raise outcome
+        return outcome
+
+    def _decode(self, rate: int, channel: int | None, upsample: bool) -> IO[bytes]:
+        spool = self._closing.enter_context(tempfile.SpooledTemporaryFile(DECODED_BYTES_IN_MEMORY))  # noqa: SIM115
+        count = 0
+        for (old_rate, channels), run in groupby(self._blocks(), lambda block: (block[0], len(block[1]))):
+            info = AudioInfo(None, old_rate, channels, False)
+            if not upsample:
+                info.check_rate(rate)
+            chosen = info.check_channel(channel)
+            for piece in _resampled((_finite(samples[chosen]) for _, samples in run), old_rate, rate):
+                if (count := count + len(piece)) > MAX_DECODED_HOURS * 3600 * rate:
+                    raise InputError(f"is over the limit of {MAX_DECODED_HOURS} hours for a file that must be decoded")
+                with naming_spool():
+                    spool.write(piece.tobytes())
+        return spool
+
+    def _blocks(self) -> Iterator[tuple[int, Floats]]:
+        from spkver.io.ffmpeg import open_track
+
+        for file, extent in self._files:
+            with open_track(file, extent.unsized) as track:
+                yield from track.blocks()
+
+
+def file_and_offset(source: str) -> tuple[str, int | None]:
+    """Kaldi's `wav.ark:123` is the recording at that byte of an archive, unless a file has that very name."""
+    match = re.fullmatch(r"(.+):([0-9]{1,18})", source)
+    return (match[1], int(match[2])) if match and not os.path.lexists(source) else (source, None)
+
+
+def _whole(stream: IO[bytes]) -> ByteRange:
+    return ByteRange(stream, 0, stream.seek(0, os.SEEK_END))
+
+
 @contextmanager
-def open_recording(source: str | Path) -> Iterator[Recording]:
-    """A file's path, or as a string the right side of a wav.scp line: a file, or a command that ends in `|`."""
+def open_bytes(source: str | Path) -> Iterator[ByteRange]:
+    """The bytes of a recording, for a `source` as in `open_recording`."""
+    with ExitStack() as closing:
+        try:
+            if isinstance(source, str) and (source == "-" or source.endswith("|")):
+                with open_source(source) as output:
+                    file = _whole(io.BytesIO(output.read()))
+            else:
+                path, offset = (source, None) if isinstance(source, Path) else file_and_offset(source)
+                stream = closing.enter_context(open(path, "rb"))  # noqa: PTH123
+                file = _whole(stream if stream.seekable() else io.BytesIO(stream.read()))
+                file = file if offset is None else archived_wav(file, offset)
+        except OSError as error:
+            raise InputError(str(error.strerror)) from None
+        yield file
+
+
+def _shorten_info(file: ByteRange) -> AudioInfo | None:
+    if file.at(0, 7) != b"NIST_1A" or "shorten" not in (fields := sphere_header(file)).get("sample_coding", ""):
+        return None
+    names = "sample_count", "sample_rate", "channel_count"
+    if lacking := [name for name in names if not re.fullmatch(r"[0-9]{1,18}", fields.get(name, ""))]:
+        raise InputError(f"the SPHERE header lacks {lacking[0]}")
+    count, rate, channels = (int(fields[name]) for name in names)
+    return AudioInfo(count / max(rate, 1), rate, channels, False)
+
+
+def _unshortened(file: ByteRange) -> ByteRange:
+    import desphere
+
     try:
-        with source.open("rb") if isinstance(source, Path) else open_source(source) as opened:
-            stream = opened if opened.seekable() else io.BytesIO(opened.read())
-            head = stream.read(HEADER_BYTES)
-            stream = _readable(stream)
-        # By name, libsndfile reads without calling back into Python, so threads run side by side.
-        sound = soundfile.SoundFile(Path(source).absolute() if stream is opened else stream)
+        return _whole(io.BytesIO(desphere.transcode_bytes(file.at(0, file.size))))
+    except desphere.DesphereError as error:
+        raise InputError(f"is cut short or damaged shorten-coded SPHERE: {error}") from None
+
+
+def _recording(file: ByteRange, closing: ExitStack, headers_only: bool) -> Recording:
+    if not file.size:
+        raise InputError("is not readable audio: it is empty")
+    files = list(joined_files(file, headers_only))
+    if len(files) > 1 or not files[0][1].seekable:
+        return _DecodedRecording(files, closing)
+    source: int | IO[bytes]
+    if file.start or isinstance(file.stream, io.BytesIO):
+        source = io.BytesIO(file.at(0, file.size))
+    else:
+        # With a descriptor, libsndfile reads without calling back into Python, so threads run side by side.
+        os.lseek(source := os.dup(file.stream.fileno()), 0, os.SEEK_SET)
+    try:
+        return _SeekableRecording(closing.enter_context(soundfile.SoundFile(source)))
     except soundfile.LibsndfileError as error:
         raise InputError(f"is not readable audio: {error.error_string}") from None
-    except OSError as error:
-        raise InputError(str(error.strerror)) from None
-    with sound:
-        if sound.format == "NIST" and sound.frames < (promised := _sphere_field(head, "sample_count")):
-            raise InputError(f"is cut short: its header promises {promised} samples, and {sound.frames} follow")
-        yield Recording(sound)
+
+
+@contextmanager
+def open_recording(source: str | Path, headers_only: bool = False) -> Iterator[Recording]:
+    """A file's path, or as a string the right side of a wav.scp line: a file, `wav.ark:123`, or a command.
+
+    `headers_only` saves a pass over the file, but may miss that it was cut, or that another was joined to it.
+    """
+    with open_bytes(source) as file, ExitStack() as closing:
+        yield _recording(_unshortened(file) if _shorten_info(file) else file, closing, headers_only)
 
 
 def read_audio_file(path: Path | str, rate: int, channel: int | None = None, upsample: bool = False) -> Floats:
@@ -177,16 +285,10 @@ def read_audio_file(path: Path | str, rate: int, channel: int | None = None, ups
         return recording.read(rate, channel, upsample=upsample)
 
 
-def audio_info(path: Path) -> AudioInfo:
+def audio_info(source: str | Path) -> AudioInfo:
     """What a file's header says, without decoding it."""
-    if path.is_file():
-        with path.open("rb") as stream:
-            head = stream.read(HEADER_BYTES)
-        if _is_shorten(head):
-            count, rate, channels = (_sphere_field(head, n) for n in ("sample_count", "sample_rate", "channel_count"))
-            return AudioInfo(count / max(rate, 1), rate, channels)
-    with open_recording(str(path)) as recording:
-        return recording.info
+    with open_bytes(source) as file, ExitStack() as closing:
+        return _shorten_info(file) or _recording(file, closing, headers_only=True).info
 
 
 def write_wav(path: Path, samples: Floats, rate: int) -> None:

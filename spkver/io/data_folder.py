@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from spkver.arrays import Floats
-from spkver.io.audio import Recording
+from spkver.io.audio import Recording, file_and_offset
 from spkver.io.lists import Complain, read_fields, read_keyed, refuse
 
 CHANNEL_LETTERS = {"A": 0, "B": 1}
@@ -19,7 +19,7 @@ TYPICAL_SECONDS = 60
 class AudioItem:
     key: str
     recording: str
-    source: str  # a file, or a command that ends in |
+    source: str  # a file, wav.ark:123, or a command that ends in |
     where: str  # the file and line that define the item
     start: float = 0
     end: float | None = None
@@ -31,13 +31,25 @@ class AudioItem:
         return self.source.endswith("|")
 
     @property
+    def path(self) -> Path | None:
+        """The file that holds the recording, which for `wav.ark:123` is the archive."""
+        return None if self.is_command or self.source == "-" else Path(file_and_offset(self.source)[0])
+
+    @property
+    def file_bytes(self) -> int:
+        """0 if there is no such file."""
+        try:
+            return path.stat().st_size if (path := self.path) else 0
+        except OSError:
+            return 0
+
+    @property
     def rough_seconds(self) -> float:
         """Enough to balance jobs, and found without opening the audio."""
         if self.end is not None:
             return self.end - self.start
-        if self.is_command or not Path(self.source).is_file():
-            return TYPICAL_SECONDS
-        return Path(self.source).stat().st_size / TYPICAL_BYTES_PER_SECOND
+        in_archive = file_and_offset(self.source)[1] is not None
+        return (0 if in_archive else self.file_bytes / TYPICAL_BYTES_PER_SECOND) or TYPICAL_SECONDS
 
     def problem(self, cause: object) -> str:
         return f"{self.where}: '{self.key}': {cause if self.is_command else f'{self.source}: {cause}'}"
@@ -81,7 +93,11 @@ def read_audio_items(folder: Path, complain: Complain = refuse) -> dict[str, Aud
     if (folder / "segments").exists():
         items = _read_segments(folder / "segments", items, complain)
     if (path := folder / "turns").exists():
-        for key, (number, fields) in read_fields(path, "item start end start end ...", 0, None, complain).items():
+        table = read_fields(path, "item start end start end ...", 0, None, complain)
+        # A spare line is harmless, as in a subset of a folder, unless it may be meant for an item that has none.
+        if (spare := min(table.keys() - items.keys(), default="")) and (lacking := items.keys() - table.keys()):
+            complain(f"{path}:{table[spare][0]}: '{spare}' is not an item, while '{min(lacking)}' has no line")
+        for key, (number, fields) in table.items():
             times = _seconds(fields)
             if times is None or len(times) % 2 or any(a > b for a, b in zip(times[::2], times[1::2], strict=True)):
                 complain(f"{path}:{number}: expected pairs of start and end times in seconds after '{key}'")

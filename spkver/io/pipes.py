@@ -11,6 +11,7 @@ from typing import IO
 from spkver.errors import InputError, naming_file
 
 STDERR_BYTES_SHOWN = 2000
+KILLED_BY_SIGPIPE = 141
 
 
 def naming_spool() -> AbstractContextManager[None]:
@@ -19,14 +20,28 @@ def naming_spool() -> AbstractContextManager[None]:
 
 
 def _start(command: str, stdin: IO[bytes] | int, stdout: int | None, stderr: IO[bytes]) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(["bash", "-o", "pipefail", "-c", command], stdin=stdin, stdout=stdout, stderr=stderr)
+    script = f'trap \'printf "\\0%s" "${{PIPESTATUS[*]}}" >&2\' EXIT; {command}'
+    return subprocess.Popen(["bash", "-o", "pipefail", "-c", script], stdin=stdin, stdout=stdout, stderr=stderr)
 
 
 def _check(command: str, status: int, stderr: IO[bytes]) -> None:
+    """`stderr` ends with a zero byte and the status of each program in the last pipeline, if bash lived to add them."""
     if status:
         stderr.seek(max(0, stderr.seek(0, 2) - STDERR_BYTES_SHOWN))
-        said = stderr.read().decode(errors="replace").strip()
-        raise InputError(f"the command `{command}` failed with status {status}" + (f": {said}" if said else ""))
+        said, _, statuses = stderr.read().decode(errors="replace").partition("\0")
+        if not _reader_stopped_early(command, status, statuses.split(), said):
+            cause = f": {said.strip()}" if said.strip() else ""
+            raise InputError(f"the command `{command}` failed with status {status}{cause}")
+
+
+def _reader_stopped_early(command: str, status: int, statuses: list[str], said: str) -> bool:
+    """In `sox a.wav -t wav - | sox - -t wav - trim 0 5`, the first program fails only because the second has enough."""
+    if "&&" in command.partition("|")[2]:  # bash may have skipped the rest of the command
+        return False
+    if status == KILLED_BY_SIGPIPE:
+        return bool(statuses) and set(statuses) <= {"0", str(KILLED_BY_SIGPIPE)}
+    # Some programs, such as ffmpeg, catch the signal and exit with a status of their own.
+    return "Broken pipe" in said and statuses[-1:] == ["0"] and len(statuses) - statuses.count("0") == 1
 
 
 @contextmanager

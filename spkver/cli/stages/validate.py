@@ -1,6 +1,7 @@
 """Check a task folder, report all its problems at once, and summarise it.
 
-Audio files are checked by their headers. Commands in wav.scp are not run.
+Audio files are checked by their headers. The same audio under two ids is refused in a split's background and its
+trials, and in a model's enrolment and its test. Commands in wav.scp are not run.
 
 \b
 Example:
@@ -22,7 +23,7 @@ MOST_SHOWN = 200
 @stage
 @click.option("--sample-rate", type=COUNT, default=8000, help="Audio below this rate is a problem.")
 @channel_option
-@switch("check-audio", True, "Open the audio files.")
+@switch("check-audio", True, "Check each audio file's header.")
 @click.argument("task_dir", type=TASK_FOLDER)
 def command(sample_rate: int, channel: int | None, check_audio: bool, task_dir: Path) -> str:
     found = Validation(task_dir, sample_rate, channel, check_audio)
