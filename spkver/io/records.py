@@ -1,24 +1,30 @@
 """The bytes of one Kaldi object: a vector, a matrix, a compressed matrix or a sparse vector.
 
+A vector of integers is read as one of floats, which is how symbols are kept here.
+
 A sparse vector is a Kaldi Posterior of two frames. The first holds the (index, value) pairs. The second holds
 (dim - 1, 0), which keeps the dimension and tells its text form from a dense vector's.
 """
 
+import re
 import struct
+from functools import lru_cache
 from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from spkver.arrays import Floats, Ints
 from spkver.errors import InputError
+from spkver.io import compression
 
 BINARY_MARK = b"\0B"
 MAX_RECORD_BYTES = 1 << 31
 MAX_KEY_BYTES = 4096
+MAX_HEADER_BYTES = 15  # of a plain matrix, with its mark
 READ_CHUNK_BYTES = 1 << 26
 
 PLAIN_TYPES = {b"FV": ("<f4", 1), b"DV": ("<f8", 1), b"FM": ("<f4", 2), b"DM": ("<f8", 2)}
-COMPRESSED_TYPES = (b"CM", b"CM2", b"CM3")
+INTEGER = np.dtype([("size", "u1"), ("value", "<i4")])
 PAIR = np.dtype([("index_size", "u1"), ("index", "<i4"), ("value_size", "u1"), ("value", "<f4")])
 
 
@@ -38,13 +44,17 @@ Record: TypeAlias = Floats | SparseVector
 def read_key(stream: IO[bytes]) -> str | None:
     """The next key, or None at the end of the archive."""
     word = read_word(stream)
+    return decode_keys([word])[0] if word else None
+
+
+def decode_keys(words: list[bytes]) -> list[str]:
     try:
-        key = word.decode("utf-8-sig")
+        keys = b" ".join(words).decode().replace("\ufeff", "")
     except UnicodeDecodeError:
-        key = "\0"
-    if any(character < " " for character in key):
+        keys = "\0"
+    if re.search(r"[\0-\x1f]", keys):
         raise InputError("a key is not UTF-8 text: the file is damaged, is in another encoding, or is no archive")
-    return key if word else None
+    return keys.split(" ") if words else []
 
 
 def read_word(stream: IO[bytes]) -> bytes:
@@ -67,28 +77,42 @@ def read_record(stream: IO[bytes]) -> Record:
 
 
 def skip_record(stream: IO[bytes], file_size: int) -> tuple[int, ...]:
-    """Pass over a record in a file and return its shape. Binary matrices and vectors are not read."""
+    """Pass over a record in a file and return its shape. Only the header of a binary matrix or vector is read."""
     start = stream.tell()
     head = stream.read(5)
-    if head[:2] != BINARY_MARK or head[2:4] not in PLAIN_TYPES:
+    kind = head[2:].strip() if head[:2] == BINARY_MARK else b""
+    if kind in PLAIN_TYPES:
+        _, shape, size = _plain_header(stream, kind)
+    elif kind in compression.TYPES:
+        _, shape, size = _compressed_header(stream, kind)
+    else:
+        stream.seek(start)
+        words = [] if kind else stream.readline(MAX_RECORD_BYTES).split()
+        if words[:1] == [b"["] and words[-1] == b"]" and words.count(b"[") == 1:
+            return (len(words) - 2,)
         stream.seek(start)
         return read_record(stream).shape
-    _, shape, size = _plain_header(stream, head[2:4])
     if stream.seek(size, 1) > file_size:
         raise _cut_short(size)
     return shape
 
 
+def plain_layout(head: bytes) -> tuple[bytes, str, tuple[int, ...]] | None:
+    """(header, type of the values, shape), if a record that begins with `head` is a binary vector or matrix."""
+    if match := re.match(rb"\0B(?:([FD]V) \4(....)|([FD]M) \4(....)\4(....))", head, re.DOTALL):
+        kind, *counts = filter(None, match.groups())
+        return match[0], PLAIN_TYPES[kind][0], tuple(int.from_bytes(count, "little") for count in counts)
+    return None
+
+
 def read_binary(stream: IO[bytes]) -> Record:
     first = _read_exactly(stream, 1)
     if first == b"\4":
-        return _read_sparse(stream)
-    token = first + _read_exactly(stream, 2)
-    if token in COMPRESSED_TYPES:
-        _expect(stream, b" ")
-    token = token.strip()
-    if token in COMPRESSED_TYPES:
-        return _read_compressed(stream, token)
+        return _read_integers_or_sparse(stream)
+    token = (first + _read_exactly(stream, 2)).strip()
+    if token in compression.TYPES:
+        header, _, size = _compressed_header(stream, token)
+        return compression.decompress(token, header, _read_exactly(stream, size))
     if token not in PLAIN_TYPES:
         raise InputError(f"the type {token!r} is not a Kaldi vector or matrix")
     dtype, shape, size = _plain_header(stream, token)
@@ -108,37 +132,41 @@ def _checked_size(shape: tuple[int, ...], element_bytes: int) -> int:
     return size
 
 
-def _read_compressed(stream: IO[bytes], token: bytes) -> Floats:
-    lowest, span, rows, columns = struct.unpack("<ffii", _read_exactly(stream, 16))
-    cells = _checked_size((rows, columns), 4) // 4
-    if not cells and stream.seekable() and (after := stream.read(4)) != bytes(4):
+def _compressed_header(stream: IO[bytes], token: bytes) -> tuple[bytes, tuple[int, ...], int]:
+    if len(token) == 3:
+        _expect(stream, b" ")
+    header = _read_exactly(stream, compression.HEADER.size)
+    shape = compression.HEADER.unpack(header)[2:]
+    if not _checked_size(shape, 4) and stream.seekable() and (after := stream.read(4)) != bytes(4):
         stream.seek(-len(after), 1)  # Kaldi writes four zero bytes too many after an empty matrix
-    if not np.isfinite([lowest, span]).all():
-        raise InputError("the range of a compressed matrix is not finite")
-
-    def levels(dtype: str, count: int) -> Floats:
-        codes = np.frombuffer(_read_exactly(stream, count * np.dtype(dtype).itemsize), dtype)
-        return np.float32(lowest) + np.float32(span / np.iinfo(dtype).max) * codes.astype(np.float32)
-
-    if token != b"CM":
-        return levels("<u2" if token == b"CM2" else "u1", cells).reshape(rows, columns)
-    # Each column has four percentiles, and each byte lies on the straight line between two of them.
-    percentiles = levels("<u2", 4 * columns).reshape(columns, 4)
-    codes = np.frombuffer(_read_exactly(stream, cells), "u1").reshape(columns, rows)
-    shares = np.array([np.interp(np.arange(256), [0, 64, 192, 255], unit) for unit in np.eye(4)], np.float32)
-    return np.ascontiguousarray(np.take_along_axis(percentiles @ shares, codes, axis=1).T)
+    return header, shape, compression.body_size(token, *shape)
 
 
-def _read_sparse(stream: IO[bytes]) -> SparseVector:
-    if _read_exactly(stream, 4) != struct.pack("<i", 2):
-        raise InputError("holds integers or posteriors, not a vector or matrix")
-    frames = []
-    for _ in range(2):
-        pairs = np.frombuffer(_read_exactly(stream, _checked_size((_read_count(stream),), PAIR.itemsize)), PAIR)
-        if (pairs["index_size"] != 4).any() or (pairs["value_size"] != 4).any():
-            raise InputError("a sparse vector is damaged")
-        frames.append((pairs["index"].copy(), pairs["value"].copy()))
-    return _sparse_vector(*frames[0], *frames[1])
+def _read_integers_or_sparse(stream: IO[bytes]) -> Record:
+    """Both begin with a count and as many integers. Only a Posterior has more numbers after those."""
+    count = int.from_bytes(_read_exactly(stream, 4), "little", signed=True)
+    data = _read_exactly(stream, _checked_size((count,), INTEGER.itemsize))
+    if (following := stream.read(1)) != b"\4":
+        if following and stream.seekable():
+            stream.seek(-1, 1)
+        if ((integers := np.frombuffer(data, INTEGER))["size"] != 4).any():
+            raise InputError("a vector of integers is damaged")
+        return _exact_floats(integers["value"])
+    if count != 2:
+        raise InputError("holds posteriors or lists of integers, not a vector or matrix")
+    # The first frame's count and pairs, then the second frame's count and its one pair.
+    pairs_size = _checked_size((int.from_bytes(data[1:5], "little", signed=True),), PAIR.itemsize)
+    data += following + _read_exactly(stream, pairs_size + 9)
+    pairs, last = np.frombuffer(data, PAIR, pairs_size // PAIR.itemsize, 5), np.frombuffer(data[-10:], PAIR)
+    if (np.frombuffer(data, INTEGER)["size"] != 4).any():
+        raise InputError("a sparse vector is damaged")
+    last = last[: data[-15:-10] == _counts(1)]
+    return _sparse_vector(pairs["index"].copy(), pairs["value"], last["index"], last["value"])
+
+
+def _exact_floats(integers: Ints) -> Floats:
+    narrow = integers.astype(np.float32)
+    return narrow if (narrow == integers).all() else integers.astype(np.float64)
 
 
 def _sparse_vector(indices: Any, values: Floats, last_index: Any, zero: Floats) -> SparseVector:
@@ -151,6 +179,8 @@ def _sparse_vector(indices: Any, values: Floats, last_index: Any, zero: Floats) 
 
 def read_text(stream: IO[bytes], start: bytes = b"") -> Record:
     line = start if start == b"\n" else start + stream.readline(MAX_RECORD_BYTES)
+    if re.fullmatch(rb"\s*+(?:-?[0-9]{1,10}+(?:\s++|\Z))*+", line) and line:
+        return _exact_floats(np.array(line.split(), np.int64))
     before, bracket, rest = line.partition(b"[")
     if before.strip() or not bracket:
         raise InputError("expected '[' or binary data after the key; is this an scp file or no archive at all?")
@@ -209,17 +239,23 @@ def _cut_short(size: int) -> InputError:
     return InputError(f"cut short (truncated): the data end where {size} byte(s) are due")
 
 
-def binary_bytes(record: Record) -> bytes:
-    """A record's binary form, without the mark before it."""
+def binary_bytes(record: Record, compress: bool = False) -> bytes:
+    """A record's binary form, without the mark before it. Only matrices can be compressed."""
     if isinstance(record, SparseVector):
         pairs = np.empty(len(record.indices) + 1, PAIR)
         pairs["index_size"] = pairs["value_size"] = 4
         pairs["index"], pairs["value"] = np.append(record.indices, record.dim - 1), np.append(record.values, 0)
         return _counts(2, len(record.indices)) + pairs[:-1].tobytes() + _counts(1) + pairs[-1:].tobytes()
+    if compress and record.ndim == 2 and record.size:
+        return compression.compress(record)
     double = record.dtype == np.float64
-    token = (b"D" if double else b"F") + (b"V " if record.ndim == 1 else b"M ")
-    shape = record.shape if record.size else (0,) * record.ndim  # Kaldi refuses 0 x N
-    return b"".join([token, _counts(*shape), np.ascontiguousarray(record, "<f8" if double else "<f4").data])
+    return _header(double, record.shape) + record.astype("<f8" if double else "<f4", copy=False).tobytes()
+
+
+@lru_cache(maxsize=16)
+def _header(double: bool, shape: tuple[int, ...]) -> bytes:
+    token = (b"D" if double else b"F") + (b"V " if len(shape) == 1 else b"M ")
+    return token + _counts(*(shape if all(shape) else (0,) * len(shape)))  # Kaldi refuses 0 x N
 
 
 def _counts(*counts: int) -> bytes:

@@ -1,14 +1,18 @@
-"""Kaldi's specifiers, which say where an archive is and in what form."""
+"""Specifiers, which say where an archive is and in what form: Kaldi's, and the names of NumPy's files."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from spkver.errors import InputError
 
 # Kaldi's hints on order and flushing change no result here, because archives are indexed.
 READ_HINTS = {"b", "t", "o", "no", "s", "ns", "cs", "ncs", "np", "bg"}
 WRITE_HINTS = {"b", "t", "f", "nf", "np"}
+
+Ranges: TypeAlias = tuple[tuple[int, int] | None, ...]  # rows, then columns; inclusive, as in Kaldi; None is all
 
 
 def is_specifier(text: str) -> bool:
@@ -35,14 +39,24 @@ def _split(text: str, hints: set[str], example: str) -> tuple[list[str], list[st
 
 @dataclass(frozen=True)
 class ReadSpec:
-    """`source` is a file, `-`, or a command that ends in `|`."""
+    """`source` is a file, `-`, or a command that ends in `|`.
+
+    With `is_numpy` it is an .npz file, a folder of .npy files, or an .npy matrix whose rows the list `keys` names.
+    """
 
     source: str
     is_scp: bool = False
+    is_numpy: bool = False
+    keys: Path | None = None
 
     @classmethod
     def parse(cls, text: str) -> "ReadSpec":
-        kinds, _, source = _split(text, READ_HINTS, "ark:FILE or scp:FILE")
+        if text and not is_specifier(text) and "\0" not in text:
+            if match := re.fullmatch(r"(.+?\.npy),(.+)", text):
+                return cls(match[1], is_numpy=True, keys=Path(match[2].strip()))
+            if text.lower().endswith((".npz", "/")) or os.path.isdir(text):  # noqa: PTH112 (any text may be given)
+                return cls(text, is_numpy=True)
+        kinds, _, source = _split(text, READ_HINTS, "ark:FILE, scp:FILE, FILE.npz, FOLDER/ or MATRIX.npy,KEYS")
         if len(kinds) > 1:
             raise InputError(f"'{text}': an input is either ark: or scp:, not both")
         return cls(source, kinds == ["scp"])
@@ -51,18 +65,28 @@ class ReadSpec:
     def path(self) -> Path | None:
         return None if self.source == "-" or self.source.endswith("|") else Path(self.source)
 
+    @property
+    def files(self) -> list[Path]:
+        """What reading opens, apart from the files that an scp or a command names."""
+        if self.is_numpy and Path(self.source).is_dir():
+            return sorted(Path(self.source).rglob("[!.]*.npy"), key=str)
+        return [path for path in (self.path, self.keys) if path]
+
 
 @dataclass(frozen=True)
 class WriteSpec:
-    """`target` is a file, `-`, or a command that starts with `|`."""
+    """`target` is a file, `-`, or a command that starts with `|`. The scp goes to `scp` or to `scp_command`."""
 
     target: str
     scp: Path | None = None
     text: bool = False
+    scp_command: str | None = None
 
     @classmethod
     def parse(cls, text: str) -> "WriteSpec":
         kinds, flags, target = _split(text, WRITE_HINTS, "ark:FILE or ark,scp:FILE.ark,FILE.scp")
+        if kinds == ["ark"] and target.endswith("|"):
+            raise InputError(f"'{text}' reads from a command; an output is written as ark:| COMMAND")
         if kinds == ["ark"]:
             return cls(target, text="t" in flags)
         if kinds != ["ark", "scp"]:
@@ -71,7 +95,10 @@ class WriteSpec:
         match = re.fullmatch(r"(.+?\.ark),(.+)", target) or re.fullmatch(r"([^,]+),(.+)", target)
         if not match:
             raise InputError(f"'{text}' needs two files, as in ark,scp:FILE.ark,FILE.scp")
-        spec = cls(match[1].strip(), Path(match[2].strip()), "t" in flags)
+        ark, scp = match[1].strip(), match[2].strip()
+        if scp.endswith("|") or not scp:
+            raise InputError(f"'{text}': the scp goes to a file, or to a command after a |")
+        spec = cls(ark, None, "t" in flags, scp[1:].strip()) if scp[0] == "|" else cls(ark, Path(scp), "t" in flags)
         if spec.path is None:
             raise InputError(f"'{text}': an scp can only point into a file, not into a pipe")
         return spec
@@ -87,7 +114,7 @@ class Location:
 
     source: str
     offset: int = 0
-    ranges: tuple[tuple[int, int] | None, ...] = ()  # inclusive, as in Kaldi; None is all
+    ranges: Ranges = ()
 
     @classmethod
     def parse(cls, text: str) -> "Location":

@@ -1,5 +1,6 @@
 """Task folders: a data folder, a background, and splits that each have models and trials."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,9 @@ import numpy as np
 from spkver.arrays import Bools, Floats, Ints
 from spkver.errors import InputError
 from spkver.io.lists import read_enroll, read_fields, read_utt2spk, speakers_of
-from spkver.io.trials import Scores, Trials, scores_of, write_scores
+from spkver.io.matching import match_names, split_side
+from spkver.io.spreadsheets import EMPTY_CELL
+from spkver.io.trials import Column, Scores, Trials, scores_of, write_scores
 
 SEXES = {"f": "f", "female": "f", "m": "m", "male": "m"}
 
@@ -26,6 +29,22 @@ def split_folders(task: Path) -> list[Path]:
 
 def background_path(split: Path) -> Path:
     return split / "background" if (split / "background").exists() else split.parent / "background"
+
+
+def condition_files(data: Path) -> dict[str, Path]:
+    """{NAME: data/utt2NAME}, without utt2spk and the backups that editors leave."""
+    paths = sorted(path for path in data.glob("utt2*") if re.fullmatch(r"utt2[\w-]+", path.name) and path.is_file())
+    return {path.name.removeprefix("utt2"): path for path in paths if path.name != "utt2spk"}
+
+
+def item_condition(path: Path, items: Column) -> Column:
+    """What a file of `item value` lines says of each row's item, or "?"."""
+    values = {item: "_".join(words) for item, (_, words) in read_fields(path, "item value", 0, None).items()}
+    if values.keys().isdisjoint(items.names):
+        keys = match_names(items.names, values, path)
+    else:
+        keys = [name if name in values else split_side(name)[0] for name in items.names]
+    return items.renamed([values.get(key) or EMPTY_CELL for key in keys])
 
 
 @dataclass
@@ -87,6 +106,24 @@ class Task:
         return np.where(self.labels, self.model_speakers, listed)
 
     @cached_property
+    def conditions(self) -> dict[str, Column]:
+        """For every trial, the further columns of its list, and what each data/utt2NAME says of its test item.
+
+        Where a split lacks a column or an item has no line, the value is "?".
+        """
+        lists = [split.trials for split in self.splits]
+        conditions = {
+            name: Column.joined(
+                [one.conditions.get(name) or Column([EMPTY_CELL], np.zeros(len(one), np.int32)) for one in lists]
+            )
+            for name in dict.fromkeys(name for trials in lists for name in trials.conditions)
+        }
+        for name, path in condition_files(self.folder / "data").items():
+            column = Column.joined([item_condition(path, trials.items) for trials in lists])
+            conditions[path.name if name in conditions else name] = column
+        return conditions
+
+    @cached_property
     def sexes(self) -> dict[str, Bools]:
         """For each sex that is known, the trials whose model has it."""
         path = self.folder / "data" / "spk2gender"
@@ -102,8 +139,7 @@ class Task:
 
     def read_scores(self, *paths: Path) -> Floats:
         """Every trial's score, from whichever of the files has it."""
-        lists = [Scores(path) for path in paths]
-        return np.concatenate([scores_of(split.trials, lists) for split in self.splits])
+        return scores_of([split.trials for split in self.splits], [Scores(path) for path in paths])
 
     def write_scores(self, path: Path, scores: Floats) -> None:
         lists = enumerate(split.trials for split in self.splits)

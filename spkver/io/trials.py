@@ -1,28 +1,24 @@
-"""Trial lists and score lists: a model, an item, and a label or a score on each line."""
+"""Trial lists and score lists: a model, an item, and a label, a score or both on each line."""
 
-import re
-from collections.abc import Iterable, Sequence
+import copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spkver.arrays import Bools, Floats, Ints, blocks, scramble
 from spkver.errors import InputError
+from spkver.io import layouts
 from spkver.io.lists import Complain, refuse
+from spkver.io.matching import match_names
 from spkver.io.outputs import output_file
-from spkver.io.tables import Block, Table, Words, word_hashes
+from spkver.io.tables import Block, Table, Words, as_words, word_hashes
 
-TARGET_LABELS = (b"target", b"tgt", b"1", b"true")
-NONTARGET_LABELS = (b"nontarget", b"imp", b"0", b"false", b"non-target", b"impostor")
-HEADINGS = {
-    "model": r"(model|enroll?(ment)?|speaker)(id|name)?",
-    "item": r"(test)?(item|test|segment|utt(erance)?)(id|name)?",
-    "label": r"label|key|answer|target(type)?|istarget",
-    "score": r"scores?|llr",
-}
+Keys: TypeAlias = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -32,85 +28,149 @@ class Column:
     names: list[str]
     index: Ints
 
+    @classmethod
+    def of(cls, values: Sequence[str]) -> "Column":
+        names = sorted(set(values))
+        places = dict(zip(names, range(len(names)), strict=True))
+        return cls(names, np.fromiter(map(places.__getitem__, values), np.int32, len(values)))
+
+    @classmethod
+    def joined(cls, columns: Sequence["Column"]) -> "Column":
+        """One after the other."""
+        merged = cls.of([name for column in columns for name in column.names])
+        starts = np.cumsum([0, *(len(column.names) for column in columns)])
+        parts = [merged.index[start:][column.index] for start, column in zip(starts, columns, strict=False)]
+        return cls(merged.names, np.concatenate(parts))
+
+    def renamed(self, names: Sequence[str]) -> "Column":
+        """With these in place of its `names`. Several may become one."""
+        if names == self.names:
+            return self
+        merged = Column.of(names)
+        return Column(merged.names, merged.index[self.index])
+
+    @cached_property
+    def _name_array(self) -> NDArray[np.object_]:
+        return np.array(self.names, object)
+
     def values(self, rows: Ints | slice = slice(None)) -> list[str]:
-        return [self.names[position] for position in self.index[rows].tolist()]
+        values: list[str] = self._name_array[self.index[rows]].tolist()
+        return values
 
     def take(self, rows: Ints | Bools | slice) -> "Column":
-        used, index = np.unique(self.index[rows], return_inverse=True)
-        return Column([self.names[position] for position in used], index)
+        index = self.index[rows]
+        used = np.zeros(len(self.names), bool)
+        used[index] = True
+        return Column(self._name_array[used].tolist(), (np.cumsum(used, dtype=np.int32) - 1)[index])
 
     def rows_by_name(self) -> list[Ints]:
         """For each name, the rows that have it."""
-        ends = np.cumsum(np.bincount(self.index, minlength=len(self.names)))
-        return [*np.split(np.argsort(self.index, kind="stable"), ends)[:-1]]
+        ends = np.cumsum(np.bincount(self.index, minlength=len(self.names))).tolist()
+        order = np.argsort(self.index, kind="stable")
+        return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
     @cached_property
     def rows_of(self) -> dict[str, Ints]:
         return dict(zip(self.names, self.rows_by_name(), strict=True))
 
 
+def _distinct(words: Words) -> tuple[Words, Ints]:
+    """The distinct words, and each word's place among them. Hashes sort much faster than words."""
+    hashes, index = np.unique(word_hashes(words), return_inverse=True)
+    rows = np.empty(len(hashes), np.intp)
+    rows[index] = np.arange(len(words))
+    return words[rows], index.astype(np.int32)
+
+
+def _column(parts: Sequence[tuple[Words, Ints]]) -> Column:
+    """From what `_distinct` found in each block."""
+    names, index = _distinct(np.concatenate([words for words, _ in parts]))
+    order = np.argsort(names, kind="stable")
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    places, starts = places[index], np.cumsum([0, *(len(words) for words, _ in parts)])
+    index = np.concatenate([places[start:][own] for start, (_, own) in zip(starts, parts, strict=False)])
+    return Column(b" ".join(names[order].tolist()).decode().split(), index)
+
+
+def _pair_keys(model_hashes: Keys, item_hashes: Keys) -> Keys:
+    return scramble(model_hashes) + item_hashes
+
+
+class _Rows(NamedTuple):
+    """Of a list, or of one block. Labels and scores are empty unless they were read."""
+
+    keys: Keys
+    labels: Bools
+    scores: Floats
+
+
 class Pairs:
     """What trials and scores share. `keys` stand for (model, item) pairs, and let lists be matched quickly."""
 
-    def __init__(self, path: Path, third: str) -> None:
+    def __init__(self, path: Path, orders: tuple[str, ...]) -> None:
         self.path = path
         self._table = Table(path)
-        self._columns = self._header() or self._bare_columns(third)
-        self.keys: NDArray[np.uint64]
+        self._layout = layouts.find_layout(self._table, orders)
 
-    def _header(self) -> dict[str, int] | None:
-        headings = [re.sub(r"[\W_]", "", field.lower()) for field in self._table.first_fields]
-        columns = {
-            role: index
-            for index, heading in reversed(list(enumerate(headings)))
-            for role, pattern in HEADINGS.items()
-            if re.fullmatch(pattern, heading)
-        }
-        if (
-            "model" not in columns
-            or "item" not in columns
-            or any(_is_number(field) for field in self._table.first_fields)
-        ):
-            return None
-        self._table.skip_header()
-        return columns
+    def _block_rows(self, block: Block) -> _Rows:
+        models, items = block.column(self._layout["model"]), layouts.item_words(block, self._layout)
+        labels = layouts.block_labels(block, self._layout) if "label" in self._layout else np.zeros(0, bool)
+        return _Rows(_pair_keys(word_hashes(models), word_hashes(items)), labels, np.zeros(0))
 
-    def _bare_columns(self, third: str) -> dict[str, int]:
-        if self._table.width not in (0, 2, 3):
-            found = f"found {self._table.width} field(s)"
-            raise InputError(f"{self._table.first_place}: expected 'model item {third}' or such a header, {found}")
-        self._table.width = self._table.width or 3
-        return dict(zip(("model", "item", third), range(self._table.width), strict=False))
+    def _blocks(self) -> Iterator[_Rows]:
+        return self._table.map(self._block_rows)
 
-    def _block_keys(self, block: Block) -> NDArray[np.uint64]:
-        models, items = (word_hashes(block.column(self._columns[role])) for role in ("model", "item"))
-        return scramble(models) + items
+    @cached_property
+    def _rows(self) -> _Rows:
+        # A bytearray grows in place, where joining the blocks at the end would hold everything twice.
+        keys, labels, scores = buffers = bytearray(), bytearray(), bytearray()
+        for rows in self._blocks():
+            for buffer, values in zip(buffers, rows, strict=True):
+                buffer += values.data
+        return _Rows(np.frombuffer(keys, np.uint64), np.frombuffer(labels, bool), np.frombuffer(scores))
+
+    @property
+    def keys(self) -> Keys:
+        return self._rows.keys
+
+    @property
+    def labels(self) -> Bools | None:
+        """True for a target trial, or None as a whole if the list has no labels."""
+        return self._rows.labels if "label" in self._layout else None
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    def _column(self, role: str) -> Column:
-        def distinct(block: Block) -> tuple[Words, Ints]:
-            words = block.column(self._columns[role])
-            _, first, index = np.unique(word_hashes(words), return_index=True, return_inverse=True)
-            return words[first], index
-
-        parts = self._table.map(distinct)
-        names = np.unique(np.concatenate([words for words, _ in parts]))
-        index = np.concatenate([np.searchsorted(names, words).astype(np.int32)[index] for words, index in parts])
-        return Column([name.decode() for name in names.tolist()], index)
+    def _columns(self, readers: Sequence[Callable[[Block], Words]]) -> list[Column]:
+        parts = self._table.map(lambda block: [_distinct(read(block)) for read in readers]) if readers else ()
+        return [_column(own) for own in zip(*parts, strict=True)]
 
     @cached_property
+    def _ids(self) -> list[Column]:
+        return self._columns(
+            [partial(Block.column, index=self._layout["model"]), partial(layouts.item_words, layout=self._layout)]
+        )
+
+    @property
     def models(self) -> Column:
-        return self._column("model")
+        return self._ids[0]
+
+    @property
+    def items(self) -> Column:
+        return self._ids[1]
 
     @cached_property
-    def items(self) -> Column:
-        return self._column("item")
+    def conditions(self) -> dict[str, Column]:
+        """The further columns of a table, by their headings. An empty cell is "?"."""
+        further = dict(layouts.further_columns(self._table, self._layout))
+        columns = self._columns([partial(Block.column, index=index) for index in further.values()])
+        return dict(zip(further, columns, strict=True))
 
     def describe(self, row: int) -> str:
-        where, fields = self._table.locate(int(row))
-        return f"'{fields[self._columns['model']]} {fields[self._columns['item']]}' at {where}"
+        block, row = self._table.locate(int(row))
+        model, item = block.column(self._layout["model"])[row], layouts.item_words(block, self._layout)[row]
+        return f"'{model.decode()} {item.decode()}' at {block.where(row)}"
 
     def places(self, rows: Ints) -> list[str]:
         return [f"{self.path}:{line}" for line in self._table.line_numbers()[rows].tolist()]
@@ -124,44 +184,25 @@ class Pairs:
 
 
 class Trials(Pairs):
-    """`labels` is True for a target trial, or None as a whole if the list has no labels."""
-
     def __init__(self, path: Path, complain: Complain = refuse) -> None:
-        super().__init__(path, "label")
-        labelled = "label" in self._columns
-        parts = self._table.map(
-            lambda block: (self._block_keys(block), self._block_labels(block) if labelled else None)
-        )
-        self.keys = np.concatenate([keys for keys, _ in parts])
-        self.labels: Bools | None = np.concatenate([labels for _, labels in parts]) if labelled else None
+        super().__init__(path, layouts.TRIAL_ORDERS)
+        self._require_trials(complain)
+
+    def _require_trials(self, complain: Complain = refuse) -> None:
         if not len(self):
-            raise InputError(f"{path}: holds no trials")
+            raise InputError(f"{self.path}: holds no trials")
         self.require_distinct(complain)
 
-    def _bare_columns(self, third: str) -> dict[str, int]:
-        columns = super()._bare_columns(third)
-        fields = [field.lower().encode() for field in self._table.first_fields]
-        if len(fields) != 3 or fields[0] not in TARGET_LABELS + NONTARGET_LABELS:
-            return columns
-        # Ids can be 0 and 1 too, so the whole of both outer columns decides.
-        first, last = (all(self._table.map(lambda block: _all_labels(block.column(i)))) for i in (0, 2))  # noqa: B023
-        if first and last and fields[0].isdigit() == fields[2].isdigit():
-            raise InputError(
-                f"{self.path}: the first and last columns could both be labels; add the header 'model item label'"
-            )
-        label_leads = first and not (last and fields[0].isdigit())
-        return {"label": 0, "model": 1, "item": 2} if label_leads else columns
-
-    def _block_labels(self, block: Block) -> Bools:
-        words = block.column(self._columns["label"])
-        target, known = _labels(words)
-        if not known.all():
-            row = int(known.argmin())
-            raise InputError(
-                f"{block.where(row)}: '{words[row].decode()}' is not a label; write target or nontarget, "
-                "or add the header 'model item label' in the order of the columns"
-            )
-        return target
+    def renamed(self, models: Sequence[str], items: Sequence[str]) -> "Trials":
+        """The same trials, with these in place of `models.names` and `items.names`."""
+        if models == self.models.names and items == self.items.names:
+            return self
+        trials = copy.copy(self)
+        trials._ids = [self.models.renamed(models), self.items.renamed(items)]
+        hashes = [word_hashes(as_words(column.names))[column.index] for column in trials._ids]
+        trials._rows = self._rows._replace(keys=_pair_keys(*hashes))
+        trials.require_distinct()
+        return trials
 
     def two_classes(self) -> Bools:
         """The labels, which a metric needs of both kinds."""
@@ -175,70 +216,113 @@ class Trials(Pairs):
         return self.labels
 
 
-def _labels(words: Words) -> tuple[Bools, Bools]:
-    """(is a target label, is any label). A list uses few spellings, so each is looked up once."""
-    target, known = np.zeros(len(words), bool), np.zeros(len(words), bool)
-    hashes = word_hashes(words)
-    while not known.all():
-        row = known.argmin()
-        if words[row].lower() not in TARGET_LABELS + NONTARGET_LABELS:
-            break
-        known |= (same := hashes == hashes[row])
-        if words[row].lower() in TARGET_LABELS:
-            target |= same
-    return target, known
-
-
-def _all_labels(words: Words) -> bool:
-    return bool(_labels(words)[1].all())
-
-
 class Scores(Pairs):
-    def __init__(self, path: Path) -> None:
-        super().__init__(path, "score")
-        if "score" not in self._columns:
-            raise InputError(f"{self._table.first_place}: expected 'model item score', found no score")
-        parts = self._table.map(lambda block: (self._block_keys(block), self._block_scores(block)))
-        self.keys = np.concatenate([keys for keys, _ in parts])
-        self.values: Floats = np.concatenate([values for _, values in parts])
-        if len(bad := np.flatnonzero(~np.isfinite(self.values))):
-            raise InputError(f"{path}: {len(bad)} score(s) are NaN or infinite, first {self.describe(bad[0])}")
+    """The lines are read when they are first needed, so that `of` holds only one block of them at a time."""
 
-    def _block_scores(self, block: Block) -> Floats:
-        words = block.column(self._columns["score"])
-        try:
-            return words.astype(np.float64)
-        except ValueError:
-            row = next(row for row, word in enumerate(words) if not _is_number(word))
-            raise InputError(f"{block.where(row)}: '{words[row].decode()}' is not a score such as -0.25") from None
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, layouts.SCORE_ORDERS)
+        if "score" not in self._layout:
+            raise InputError(f"{self._table.first_place}: expected 'model item score', found no score")
+
+    def _block_rows(self, block: Block) -> _Rows:
+        return super()._block_rows(block)._replace(scores=layouts.block_scores(block, self._layout))
+
+    def _blocks(self) -> Iterator[_Rows]:
+        if "_rows" in vars(self):
+            yield self._rows
+            return
+        before, first, count = 0, 0, 0
+        for rows in super()._blocks():
+            if len(bad := np.flatnonzero(~np.isfinite(rows.scores))):
+                first, count = first if count else before + bad[0], count + len(bad)
+            before += len(rows.keys)
+            yield rows
+        if count:
+            raise InputError(f"{self.path}: {count} score(s) are NaN or infinite, first {self.describe(first)}")
+
+    @property
+    def values(self) -> Floats:
+        return self._rows.scores
+
+    def as_trials(self) -> Trials:
+        """The scored pairs as a trial list, with their labels and conditions."""
+        trials = Trials.__new__(Trials)
+        trials.path, trials._table, trials._layout, trials._rows = self.path, self._table, self._layout, self._rows
+        trials._require_trials()
+        return trials
 
     def of(self, trials: Trials) -> Floats:
         """The score of each trial. Scores of other trials may be present."""
-        return scores_of(trials, [self])
+        return self.values if vars(self).get("_rows") is trials._rows else scores_of(trials, [self])
 
 
-def _is_number(word: bytes | str) -> bool:
-    try:
-        float(word)
-    except ValueError:
-        return False
-    return True
+class _TrialIndex:
+    """Where keys stand among the trials. Scores are mostly in the trials' order, which needs no search."""
+
+    def __init__(self, keys: Keys) -> None:
+        self._keys, self._next = keys, 0
+
+    @cached_property
+    def _sorted(self) -> tuple[Ints, Keys]:
+        return np.argsort(self._keys).astype(np.uint32), np.sort(self._keys)
+
+    def find(self, keys: Keys) -> tuple[Any, Any]:
+        """(which of `keys` are trials, their rows among the trials), each a slice or an array."""
+        following = slice(self._next, self._next + len(keys))
+        if np.array_equal(self._keys[following], keys):
+            self._next = following.stop
+            return slice(None), following
+        trial_order, ordered = self._sorted
+        order = np.argsort(keys)
+        places = np.searchsorted(ordered, keys[order]).clip(max=len(ordered) - 1)
+        is_trial = ordered[places] == keys[order]
+        return order[is_trial], trial_order[places[is_trial]]
 
 
-def scores_of(trials: Trials, lists: Sequence[Scores]) -> Floats:
-    """The score of each trial, from the first of `lists` that has it."""
-    if np.array_equal(lists[0].keys, trials.keys):
-        return lists[0].values
-    found, values = np.zeros(len(trials), bool), np.zeros(len(trials))
-    for scores in reversed([scores for scores in lists if len(scores)]):
-        scores.require_distinct()
-        order, trial_order = np.argsort(scores.keys), np.argsort(trials.keys)
-        rows = order[np.searchsorted(scores.keys[order], trials.keys[trial_order]).clip(max=len(order) - 1)]
-        hit = scores.keys[rows] == trials.keys[trial_order]
-        found[trial_order[hit]], values[trial_order[hit]] = True, scores.values[rows[hit]]
+def _look_up(splits: Sequence[Trials], lists: Sequence[Scores]) -> tuple[Floats, Bools]:
+    """(each trial's score, whether it has one)"""
+    keys = splits[0].keys if len(splits) == 1 else np.concatenate([trials.keys for trials in splits])
+    labels = np.concatenate([np.full(len(one), -1, np.int8) if one.labels is None else one.labels for one in splits])
+    index, values, found = _TrialIndex(keys), np.zeros(len(keys)), np.zeros(len(keys), bool)
+    for scores in reversed(lists):
+        in_list, matches, before, disagreeing = np.zeros(len(keys), bool), 0, 0, []
+        for block in scores._blocks():
+            own, rows = index.find(block.keys)
+            values[rows], in_list[rows] = (matched := block.scores[own]), True
+            if len(block.labels):
+                disagreeing.append(before + np.arange(len(block.keys))[own][labels[rows] == ~block.labels[own]])
+            matches, before = matches + len(matched), before + len(block.keys)
+        if matches > np.count_nonzero(in_list):
+            scores.require_distinct()
+        if disagreeing and len(wrong := np.concatenate(disagreeing)):
+            names = ", ".join(str(trials.path) for trials in splits)
+            raise InputError(
+                f"{scores.path}: {len(wrong)} label(s) disagree with {names}, first {scores.describe(wrong.min())}"
+            )
+        found |= in_list
+    return values, found
+
+
+def scores_of(trials: Trials | Sequence[Trials], lists: Sequence[Scores]) -> Floats:
+    """The score of each trial, of one list or of several in turn, from the first of `lists` that has it."""
+    splits = [trials] if isinstance(trials, Trials) else trials
+    values, found = _look_up(splits, lists)
     if not found.all():
-        names, missing = ", ".join(str(scores.path) for scores in lists), np.count_nonzero(~found)
-        raise InputError(f"{names}: {missing} trial(s) have no score, first {trials.describe(int(found.argmin()))}")
+        models = {name for scores in lists for name in scores.models.names}
+        items = {name for scores in lists for name in scores.items.names}
+        splits = [
+            one.renamed(match_names(one.models.names, models, one.path), match_names(one.items.names, items, one.path))
+            for one in splits
+        ]
+        # Split by split, since two of them may hold the same trial.
+        results = [_look_up([one], lists) for one in splits]
+        for one, (_, found) in zip(splits, results, strict=True):
+            if not found.all():
+                names, missing = ", ".join(str(scores.path) for scores in lists), np.count_nonzero(~found)
+                raise InputError(
+                    f"{names}: {missing} trial(s) have no score, first {one.describe(int(found.argmin()))}"
+                )
+        values = np.concatenate([values for values, _ in results])
     return values
 
 
@@ -248,6 +332,7 @@ def write_scores(path: Path, lists: Iterable[tuple[Column, Column, Floats]]) -> 
         for models, items, scores in lists:
             if not np.isfinite(scores).all():
                 raise InputError(f"{path}: a score is not finite; are the input's values of a sensible size?")
-            for rows in blocks(len(scores), 1 << 16):
-                lines = zip(models.values(rows), items.values(rows), scores[rows].tolist(), strict=True)
-                stream.write("".join([f"{model} {item} {score:.7g}\n" for model, item, score in lines]).encode())
+            for rows in blocks(len(scores), 1 << 14):
+                fields: list[object] = [None] * (3 * (rows.stop - rows.start))
+                fields[::3], fields[1::3], fields[2::3] = models.values(rows), items.values(rows), scores[rows].tolist()
+                stream.write(("%s %s %.7g\n" * (len(fields) // 3) % tuple(fields)).encode())

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
 
 from spkver.arrays import Floats, Rows, blocks, is_filled
-from spkver.errors import InputError
+from spkver.errors import InputError, naming
 from spkver.io.archives import Archive
 from spkver.io.lists import read_ids, read_utt2spk, speakers_of
 from spkver.io.records import Record, SparseVector
@@ -20,36 +21,54 @@ MAX_MATRIX_BYTES = 1 << 34
 
 class VectorArchive(Archive):
     @cached_property
-    def _examples(self) -> dict[str, list[str]]:
-        cut = {uncut(key) for key in self.keys if uncut(key) != key}
-        examples: dict[str, list[str]] = {}
-        for key in sorted(set(self.keys) - cut):
-            examples.setdefault(item_of(key), []).append(key)
-        return examples
+    def _derived(self) -> dict[str, list[str]]:
+        """For each item that has pieces or variants, its keys but for those that were cut into pieces."""
+        keys = [key for key in self._numbers if "#" in key and item_of(key) != key]
+        cut = {uncut(key) for key in keys if uncut(key) != key}
+        derived: dict[str, list[str]] = {}
+        for key in sorted({*keys, *(self._numbers.keys() & map(item_of, keys))} - cut):
+            derived.setdefault(item_of(key), []).append(key)
+        return derived
 
     def examples(self, items: Sequence[str], named_by: object, variants: bool = False) -> list[str]:
         """The keys to train on: each item's pieces if it was cut, else the item, and on request its variants."""
-        self.require([item for item in items if item not in self._examples], named_by)
-        return [key for item in items for key in self._examples.get(item, [item]) if variants or not is_variant(key)]
+        derived = self._derived
+        self.require([item for item in items if item not in derived], named_by)
+        if not derived:
+            return list(items)
+        return [key for item in items for key in derived.get(item, [item]) if variants or not is_variant(key)]
 
     def training_set(self, items: Path, utt2spk: Path) -> tuple[Rows, list[str]]:
         """The examples and variants of the listed items, less the empty ones, and the voice of each."""
         keys = self.examples(read_ids(items), items, variants=True)
-        speakers = speakers_of([item_of(key) for key in keys], read_utt2spk(utt2spk), utt2spk)
+        voices = speakers_of(list(map(item_of, keys)) if self._derived else keys, read_utt2spk(utt2spk), utt2spk)
+        if self._derived:
+            voices = list(map(voice_of, keys, voices))
         rows = self.rows(keys)
         if not (filled := is_filled(rows)).any():
             raise InputError(f"{items}: all its items are empty")
-        voices = [voice_of(key, speaker) for key, speaker, kept in zip(keys, speakers, filled, strict=True) if kept]
-        return rows if filled.all() else rows[filled], voices
+        return (rows, voices) if filled.all() else (rows[filled], list(compress(voices, filled)))
+
+    @cached_property
+    def _is_sparse(self) -> bool:
+        return bool(self._numbers) and isinstance(self[next(iter(self._numbers))], SparseVector)
 
     def rows(self, keys: Sequence[str]) -> Rows:
-        """A float32 (keys, dim) matrix, sparse if the archive is."""
-        if keys and isinstance(self[keys[0]], SparseVector):
+        """A float32 (keys, dim) matrix, sparse if the archive is. An empty record gives a row of zeros."""
+        if len(keys) and self._is_sparse:
             return self._sparse_rows(keys)
         self.require_dense_room(len(keys))
         rows = np.empty((len(keys), self.dim), np.float32)
-        for row, key in zip(rows, keys, strict=True):
-            row[:] = self._dense_vector(key)
+        numbers = np.fromiter(map(self._numbers.get, keys, repeat(-1)), np.intp, len(keys))
+        if (numbers < 0).any():
+            self._number(keys[int(numbers.argmin())])
+        with naming(self.name):
+            is_read = self._store.fill(rows, numbers)
+        # What the bulk read left, or found faulty, is read alone, which names the key and the cause.
+        for block in blocks(len(keys), 16 * BLOCK_VECTORS):
+            is_read[block] &= np.isfinite(rows[block]).all(axis=1)
+        for row in np.flatnonzero(~is_read).tolist():
+            rows[row] = self._dense_vector(keys[row])
         return rows
 
     def require_dense_room(self, count: int) -> None:
@@ -70,6 +89,8 @@ class VectorArchive(Archive):
         record = self[key]
         if isinstance(record, SparseVector):
             raise InputError(f"{self.name}: key '{key}': is sparse, but earlier records are dense")
+        if not record.size:
+            return np.zeros(self.dim, np.float32)
         if record.ndim == 2 and len(record) != 1:
             raise InputError(f"{self.name}: key '{key}': holds a matrix of {len(record)} rows where a vector is due")
         return self.checked(key, record.ravel(), record.size)

@@ -47,7 +47,7 @@ def test_untidy_lists_read_as_clean_ones(untidy):
         ("", "{0} {1} {2}", ("1", "0")),
         ("", "{2} {0} {1}", ("1", "0")),
         ("model\titem\tlabel\n", "{0}\t{1}\t{2}", ("True", "FALSE")),
-        ("Test ID,Side,Model ID,Target type\n", '"{1}",a,{0},{2}', ("target", "nontarget")),
+        ("Test ID,Phone,Model ID,Target type\n", '"{1}",a,{0},{2}', ("target", "nontarget")),
         (",model,item,label\n", '7,{0},"{1}",{2}', ("True", "False")),
         ("\tmodel\titem\tlabel\n", "7\t{0}\t{1}\t{2}", ("True", "False")),
         ("enroll;test;label\n", '"{0}";"{1}";{2}', ("target", "nontarget")),

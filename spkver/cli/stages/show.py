@@ -1,13 +1,16 @@
 """Say what an archive or a model holds.
 
-FILE is a model, a Kaldi diagonal GMM, an ark or scp file, or a Kaldi specifier.
+FILE is a model, a Kaldi diagonal GMM, an ark or scp file, a Kaldi specifier, or embeddings in NumPy's forms.
 
 \b
 Example:
   spkver show feats.ark
 """
 
+import re
+import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +36,14 @@ def command(first: int, file: str) -> None:
 def _describe(file: str, first: int) -> Iterator[str]:
     if file == "-" or is_specifier(file):
         return _archive(Archive("ark:-" if file == "-" else file), first)
+    if Path(file).is_dir() or re.search(r"\.npy(,|$)", file):
+        return _archive(Archive(file), first)
     with Path(file).open("rb") as stream:
         head = stream.read(16)
     if head.startswith(b"PK\3\4"):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as zipped:
+            if "header.json" not in zipped.namelist():
+                return _archive(Archive(file), first)
         return _model(Model(Path(file)), first)
     if b"<DiagGMM>" in head:
         gmm = read_kaldi_gmm(Path(file))
