@@ -25,20 +25,26 @@ def make_runner(plan: Plan, experiment: Experiment, settings: RecipeSettings) ->
 
 
 def _launcher(settings: RecipeSettings, folder: Path) -> Launcher | None:
-    cmd = (settings.get("cmd") or "local").strip()
+    cmd = (settings.get("cmd") or "").strip() or "local"
     if cmd == "local":
         return None
     if cmd == "slurm":
-        texts = {name: settings.get(f"slurm.{name}") or "" for name in ("mem", "time", "partition", "options")}
+        texts = {name: settings.get(f"slurm.{name}") or "" for name in ("mem", "time", "partition")}
+        options = _split("--slurm.options", settings.get("slurm.options") or "")
         retries = settings.get("slurm.retries", click.IntRange(0, 100)) or 0
-        return SlurmLauncher(folder, threads=settings.get("slurm.threads", COUNT) or 1, retries=retries, **texts)
-    try:
-        program = shlex.split(cmd)[0]
-    except (ValueError, IndexError) as error:
-        raise InputError(f"--cmd {cmd}: {error}") from None
+        threads = settings.get("slurm.threads", COUNT) or 1
+        return SlurmLauncher(folder, threads=threads, retries=retries, options=options, **texts)
+    program = _split("--cmd", cmd)[0]
     if not shutil.which(program):
         raise InputError(f"--cmd: '{program}' is not local, slurm, or a program that can be run")
     return KaldiLauncher(cmd, folder)
+
+
+def _split(setting: str, value: str) -> list[str]:
+    try:
+        return shlex.split(value)
+    except ValueError as error:
+        raise InputError(f"{setting} {value}: {error}") from None
 
 
 def _run_stage(words: list[str]) -> int:

@@ -42,10 +42,11 @@ class Stage(click.Command):
         """Each parameter's words, before its type converts them. Mistakes are left for the real parse to report."""
         params = [copy.copy(param) for param in self.params]
         for param in params:
-            param.type, param.callback, param.expose_value = click.UNPROCESSED, None, True
-        return (
-            click.Command(self.name, params=params).make_context(self.name, list(args), resilient_parsing=True).params
-        )
+            param.callback, param.expose_value = None, True
+            if not (isinstance(param, click.Option) and param.is_flag):  # its type is what gives a flag its --no- form
+                param.type = click.UNPROCESSED
+        untyped = click.Command(self.name, params=params)
+        return untyped.make_context(self.name, list(args), resilient_parsing=True).params
 
     def expanded(self, args: list[str]) -> list[str]:
         """The arguments as click knows them, after those of any --config files."""

@@ -14,6 +14,7 @@ from pathlib import Path
 from spkver.errors import InputError
 from spkver.io.pipes import open_source
 
+FAILED = "failed"
 DECODERS = {"cat", "sph2pipe", "flac", "sox", "ffmpeg"}
 # No playlist is among these: it would lead a decoder to files that the command does not name.
 AUDIO_SUFFIXES = {".wav", ".sph", ".wv1", ".wv2", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".mp4", ".webm"}
@@ -53,5 +54,5 @@ def output_digest(command: str) -> str:
             while block := stream.read(1 << 20):
                 checksum.update(block)
     except InputError:
-        return "failed"
+        return FAILED
     return checksum.hexdigest()[:20]

@@ -4,7 +4,7 @@ import fcntl
 import json
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -17,6 +17,7 @@ from spkver.jobs.step import Batch, Step
 
 Record: TypeAlias = dict[str, Any]
 
+FAILED_COMMANDS = "failed-commands"
 LOCK_PATIENCE_SECONDS = 2  # a run that was just killed takes a moment to die
 
 
@@ -29,6 +30,11 @@ def read_records(folder: Path) -> dict[str, Record]:
         except ValueError:
             continue
     return records
+
+
+def _failed_in(jobs_folder: Path) -> set[str]:
+    listed = jobs_folder / FAILED_COMMANDS
+    return set(listed.read_text(encoding="utf-8").splitlines()) if listed.is_file() else set()
 
 
 class Experiment:
@@ -67,8 +73,9 @@ class Experiment:
     def _state(self, paths: Iterable[Path]) -> dict[str, str]:
         return {self._name(path): self.fingerprints.of_file(path) for path in paths}
 
-    def _identity(self, step: Step) -> Record:
+    def _identity(self, step: Step, as_failed: Collection[str] = ()) -> Record:
         """All that decides a step's outputs."""
+        contents = {spec: self.fingerprints.of_content(spec, as_failed) for spec in step.indirect}
         return {
             "version": program_version(),
             "stage": step.words[0],
@@ -78,9 +85,15 @@ class Experiment:
                 for name, words in step.file_words.items()
             },
             "inputs": self._state(step.inputs),
-            "scripts": {self._name(s.path): self.fingerprints.of_content(s) for s in step.indirect if s.path},
-            "pipes": [self.fingerprints.of_content(spec) for spec in step.indirect if not spec.path],
+            "scripts": {self._name(spec.path): content for spec, content in contents.items() if spec.path},
+            "pipes": [content for spec, content in contents.items() if not spec.path],
         }
+
+    def commands_to_check(self, steps: Sequence[Step]) -> list[str]:
+        """Those in the script files that the steps read but do not write."""
+        written = {path for step in steps for path in step.files}
+        scripts = {spec for step in steps for spec in step.indirect if spec.path and spec.path not in written}
+        return sorted({command for spec in scripts for command in self.fingerprints.script(spec).commands})
 
     def is_current(self, step: Step) -> bool:
         if (record := self._records.get(step.name(self.folder))) is None:
@@ -91,18 +104,30 @@ class Experiment:
     def batch(self, step: Step, count: int, in_place: bool) -> Batch:
         """Forget the step's last result and make room for its jobs, keeping those that finished on the same input."""
         name = step.name(self.folder)
-        self._forget(name)
-        folder = self._jobs / name / digest(json.dumps([self._identity(step), count, in_place]).encode())
-        for other in folder.parent.glob("*"):
-            if other != folder or in_place:
+        self.forget(step)
+
+        def folder_for(as_failed: Collection[str] = ()) -> Path:
+            return self._jobs / name / digest(json.dumps([self._identity(step, as_failed), count, in_place]).encode())
+
+        folder = folder_for()
+        for other in list(folder.parent.glob("*")):
+            if other == folder and not in_place:
+                continue
+            # A command that has been mended since spoils no finished job, unless jobs may skip what fails.
+            is_mended = not (in_place or step.settings.get("skip_failed")) and other == folder_for(_failed_in(other))
+            if is_mended and not folder.exists():
+                other.rename(folder)
+            else:
                 shutil.rmtree(other, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
+        write_lines(folder / FAILED_COMMANDS, self.fingerprints.failed_commands)
         batch = Batch(step, name, folder, self.logs, count, in_place)
         for job in batch.unfinished:
             job.status.unlink(missing_ok=True)
         return batch
 
-    def _forget(self, name: str) -> None:
+    def forget(self, step: Step) -> None:
+        name = step.name(self.folder)
         (self.logs / "steps" / f"{name}.json").unlink(missing_ok=True)
         self._records.pop(name, None)
 

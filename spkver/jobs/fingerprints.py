@@ -1,21 +1,28 @@
 """Short strings that change when an input does."""
 
 import hashlib
-import os
+import logging
 import re
+import stat
 import uuid
+from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import spkver
 from spkver.errors import InputError
 from spkver.io.lists import numbered_lines
 from spkver.io.pipes import open_source
 from spkver.io.specifiers import ReadSpec
-from spkver.jobs.audio_commands import decoded_files, output_digest
+from spkver.jobs.audio_commands import FAILED, decoded_files, output_digest
 from spkver.threads import ordered_map
 
 HASHED_BYTES = 1 << 25  # larger files, and all audio, are known by size and time, so that a rerun need not read them
+MANY_COMMANDS = 100
+
+log = logging.getLogger("spkver")
 
 
 def digest(data: bytes) -> str:
@@ -30,17 +37,24 @@ def program_version() -> str:
     return f"{spkver.__version__}+{digest(b''.join(path.read_bytes() for path in files))[:8]}"
 
 
+class Script(NamedTuple):
+    """What a script file leads to."""
+
+    files_digest: str  # of its lines, and of the files that they are known to read
+    commands: list[str]  # that must be run to see what they give
+
+
 class Fingerprints:
     """Each is found once in a run."""
 
     def __init__(self) -> None:
         self._files: dict[Path, str] = {}
-        self._contents: dict[ReadSpec, str] = {}
+        self._scripts: dict[ReadSpec, Script] = {}
         self.command_digests: dict[str, str] = {}
 
     def forget(self, path: Path) -> None:
         self._files.pop(path, None)
-        self._contents.pop(ReadSpec(str(path), is_scp=True), None)
+        self._scripts.pop(ReadSpec(str(path), is_scp=True), None)
 
     def of_file(self, path: Path) -> str:
         if path not in self._files:
@@ -48,54 +62,56 @@ class Fingerprints:
             self._files[path] = digest(path.read_bytes()) if is_small else _size_and_time(str(path))
         return self._files[path]
 
-    def of_content(self, spec: ReadSpec) -> str:
-        """Of what a pipe gives, or of all that a script file leads to."""
-        if spec not in self._contents:
-            if spec.source == "-":
-                self._contents[spec] = _never_the_same()
-            else:
-                self._contents[spec] = self._of_script(spec) if spec.is_scp else output_digest(spec.source)
-        return self._contents[spec]
+    def script(self, spec: ReadSpec) -> Script:
+        if spec not in self._scripts:
+            self._scripts[spec] = _read_script(spec)
+        return self._scripts[spec]
 
-    def _of_script(self, spec: ReadSpec) -> str:
-        lines = script_lines(spec)
-        files, commands = files_and_commands(lines)
+    def of_content(self, spec: ReadSpec, as_failed: Collection[str] = ()) -> str:
+        """Of what a pipe gives, or of all that a script file leads to, had the commands `as_failed` failed."""
+        if spec.source == "-":
+            return _never_the_same()
+        files_digest, commands = self.script(spec) if spec.is_scp else ("", [spec.source])
         unknown = [command for command in commands if command not in self.command_digests]
-        self.command_digests.update(zip(unknown, ordered_map(output_digest, unknown), strict=True))
-        parts = [*lines, *map(_size_and_time, files), *(self.command_digests[command] for command in commands)]
-        return digest("\n".join(parts).encode())
+        if len(unknown) > MANY_COMMANDS:
+            log.info(
+                "running the %d commands of %s, to see whether their output has changed", len(unknown), spec.source
+            )
+        if unknown:
+            self.command_digests.update(zip(unknown, ordered_map(output_digest, unknown), strict=True))
+        outputs = (FAILED if command in as_failed else self.command_digests[command] for command in commands)
+        return digest(" ".join([files_digest, *outputs]).encode())
+
+    @property
+    def failed_commands(self) -> list[str]:
+        return [command for command, output in self.command_digests.items() if output == FAILED]
 
 
-def script_lines(spec: ReadSpec) -> list[str]:
-    """None if it cannot be read, which the step that reads it will explain."""
-    if spec.path and not spec.path.is_file():
-        return []
-    try:
-        with open_source(spec.source) as stream:
-            return [line for _, line in numbered_lines(stream.read().decode(errors="replace"))]
-    except InputError:
-        return []
-
-
-def files_and_commands(lines: list[str]) -> tuple[list[str], list[str]]:
-    """The files that a script's lines are known to read, and the commands that must be run to see what they give."""
+def _read_script(spec: ReadSpec) -> Script:
+    """One that cannot be read counts as empty, and the step that reads it will say why."""
+    data = b""
+    if not spec.path or spec.path.is_file():
+        with suppress(InputError), open_source(spec.source) as stream:
+            data = stream.read()
+    text = data.decode(errors="replace")
     files, commands = set(), []
-    for source in sorted({line.split(maxsplit=1)[-1].strip() for line in lines}):
-        place = re.sub(r"(:\d+)?(\[[\d:, ]*\])?$", "", source.strip('"'))
+    for source in sorted({line.split(maxsplit=1)[-1].strip() for _, line in numbered_lines(text)}):
+        place = re.sub(r"(:\d+)?(\[[\d:, ]*\])?$", "", source)
         if not place.endswith("|"):
-            files.update([place, source.strip('"')] if os.path.exists(source.strip('"')) else [place])  # noqa: PTH110
+            files.update([place, source, source.strip('"')])
         elif (decoded := decoded_files(place)) is not None:
             files.update(decoded)
         else:
             commands.append(place)
-    return sorted(files), commands
+    return Script(digest(data + " ".join(map(_size_and_time, sorted(files))).encode()), commands)
 
 
 def _size_and_time(name: str) -> str:
-    if os.path.isfile(name):  # noqa: PTH113 (it also takes words that are too long for a path)
+    try:
         status = Path(name).stat()
-        return f"{status.st_size}@{status.st_mtime_ns}"
-    return _never_the_same() if os.path.exists(name) and not Path(name).is_dir() else "absent"  # noqa: PTH110
+    except (OSError, ValueError):
+        return "absent"
+    return _never_the_same() if stat.S_ISFIFO(status.st_mode) else f"{status.st_size}@{status.st_mtime_ns}"
 
 
 def _never_the_same() -> str:

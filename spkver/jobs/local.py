@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import signal
 import sys
 import time
 import traceback
@@ -13,6 +14,7 @@ from typing import TypeAlias
 
 from spkver.errors import InputError, message_of
 from spkver.jobs.step import Job
+from spkver.signals import STOP_SIGNALS, run_stoppably
 
 BAD_INPUT = 65  # the exit status, as in sysexits.h
 
@@ -29,11 +31,14 @@ def fork(work: Callable[[], object]) -> BaseProcess:
             with suppress(OSError):
                 print(f"Error: {message_of(error)}", file=sys.stderr)
             sys.exit(BAD_INPUT if isinstance(error, InputError) else 1)
-        except KeyboardInterrupt:
-            sys.exit(130)
 
-    process = multiprocessing.get_context("fork").Process(target=guarded)
-    process.start()
+    process = multiprocessing.get_context("fork").Process(target=run_stoppably, args=(guarded,))
+    # A new child forgets the signals that it has not yet handled, so they are blocked until it is ready for them.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
     return process
 
 

@@ -11,10 +11,12 @@ from multiprocessing.process import BaseProcess
 from typing import NamedTuple
 
 from spkver.errors import InputError
+from spkver.jobs.checksums import checksum_step, read_checksums
 from spkver.jobs.cluster import Launcher
 from spkver.jobs.experiment import Experiment
 from spkver.jobs.local import BAD_INPUT, RunStage, fork, run_job
 from spkver.jobs.step import Batch, Job, Step
+from spkver.signals import stop_postponed
 from spkver.threads import thread_count
 
 CLUSTER_BATCHES_AT_ONCE = 32
@@ -67,8 +69,17 @@ class Runner:
 
     def prepare(self) -> None:
         """Call this once the experiment is locked, before asking which steps are stale."""
-        if self.launcher:
-            self.launcher.cancel_all()  # what a killed run left in the queue
+        if not self.launcher:
+            return
+        self.launcher.cancel_all()  # what a killed run left in the queue
+        if commands := self.experiment.commands_to_check(self.plan.steps):
+            # A login node is no place to decode a corpus.
+            step = checksum_step(commands, self.experiment.folder)
+            self.experiment.discard_jobs(step)
+            runner = Runner(Plan([step]), self.experiment, min(self.jobs, len(commands)), self.launcher, self.run_stage)
+            list(runner.run([step], forced=[step]))
+            self.experiment.forget(step)
+            self.experiment.fingerprints.command_digests.update(zip(commands, read_checksums(step), strict=True))
 
     def run(self, steps: Sequence[Step], forced: Sequence[Step]) -> Iterator[tuple[Step, bool]]:
         """Yields each step as it is settled, and whether it had to run."""
@@ -90,7 +101,8 @@ class Runner:
                     yield step, True
         finally:
             if unsettled:
-                self._stop()
+                with stop_postponed():
+                    self._stop()
 
     def _enqueue(self, step: Step) -> None:
         joinable = all(output.join for output in step.outputs)
@@ -115,11 +127,21 @@ class Runner:
             peers = [threads for other, threads in self._running.values() if other.remote == task.remote]
             if len(peers) >= (CLUSTER_BATCHES_AT_ONCE if task.remote else cores) or sum(peers) >= cores:
                 continue
+            if task.remote and not self._has_room(task.batch):
+                continue
             heavy = [other for other in self._queue if other.job and other.batch.step.heavy]
             threads = max(1, (cores - sum(peers)) // len(heavy)) if task in heavy else 0
             self._queue.remove(task)
             self._started.setdefault(task.batch.step, time.monotonic())
-            self._running[fork(partial(task.work, max(threads, 1)))] = task, threads
+            with stop_postponed():
+                self._running[fork(partial(task.work, max(threads, 1)))] = task, threads
+
+    def _has_room(self, batch: Batch) -> bool:
+        """A launcher holds each batch to its limit on jobs, and here all batches together are held to it."""
+        if not self.launcher or not (limit := self.launcher.max_jobs):
+            return True
+        batches = [batch, *(task.batch for task, _ in self._running.values() if task.remote)]
+        return sum(min(one.count, limit) for one in batches) <= limit
 
     def _collect(self) -> Iterator[Step]:
         """Wait for a process to end, and yield the steps that are complete with it."""

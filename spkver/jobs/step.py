@@ -38,8 +38,7 @@ class Step:
             self.inputs.append(path.absolute())
 
     def add_archive(self, spec: ReadSpec) -> None:
-        if spec.path:
-            self.inputs.append(spec.path.absolute())
+        self.inputs += [path.absolute() for path in spec.files]
         if spec.is_scp or not spec.path:
             self.indirect.append(ReadSpec(str(spec.path.absolute()), is_scp=True) if spec.path else spec)
 

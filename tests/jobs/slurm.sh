@@ -34,6 +34,7 @@ SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
+MaxArraySize=3
 StateSaveLocation=$dir/state
 SlurmdSpoolDir=$dir/spool
 SlurmctldPidFile=$dir/slurmctld.pid
@@ -42,6 +43,7 @@ SlurmctldLogFile=$dir/slurmctld.log
 SlurmdLogFile=$dir/slurmd.log
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
 PartitionName=main Nodes=localhost Default=YES State=UP
+PartitionName=hidden Nodes=localhost Hidden=YES State=UP
 CONF
   slurmctld -c
   slurmd -N localhost
