@@ -99,7 +99,7 @@ def skip_record(stream: IO[bytes], file_size: int) -> tuple[int, ...]:
 
 def plain_layout(head: bytes) -> tuple[bytes, str, tuple[int, ...]] | None:
     """(header, type of the values, shape), if a record that begins with `head` is a binary vector or matrix."""
-    if match := re.match(rb"\0B(?:([FD]V) \4(....)|([FD]M) \4(....)\4(....))", head, re.DOTALL):
+    if match := re.match(rb"\0B(?:([FD]V) \x04(....)|([FD]M) \x04(....)\x04(....))", head, re.DOTALL):
         kind, *counts = filter(None, match.groups())
         return match[0], PLAIN_TYPES[kind][0], tuple(int.from_bytes(count, "little") for count in counts)
     return None
