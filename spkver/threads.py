@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -16,6 +17,25 @@ def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     granted = [int(value) for name in ALLOCATION_VARIABLES if (value := os.environ.get(name, "")).isdigit()]
     return max(1, min([cores, *granted]))
+
+
+@contextmanager
+def allocated_cores() -> Iterator[None]:
+    """Keep this thread, and those that it starts, on `thread_count` cores: for a library with no setting of its own.
+
+    They begin with the core that it is on, so that jobs which the system has spread out stay apart. Only Linux can.
+    """
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    import ctypes
+
+    allowed, current = os.sched_getaffinity(0), ctypes.CDLL(None).sched_getcpu()
+    os.sched_setaffinity(0, sorted(allowed, key=lambda core: (core < current, core))[: thread_count()])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

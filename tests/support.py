@@ -4,11 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soxr
 
+from spkver.corpora.synthetic import Voice
 from spkver.gmm.model import Gmm
 from spkver.io.archives import Archive
 
@@ -67,7 +70,9 @@ def damaged(data, rng):
 
 
 def buzz(seconds, rate=8000, pitch=140.0):
-    """Harmonics that swell and fade, as 16-bit values."""
-    times = np.arange(round(seconds * rate)) / rate
-    harmonics = sum(np.sin(2 * np.pi * pitch * number * times) / number for number in range(1, 20))
-    return (6000 * harmonics * np.maximum(np.sin(2 * np.pi * 1.5 * times), 0.002)).astype(np.int16)
+    """Synthetic speech, always the same words, as 16-bit values."""
+    rng = np.random.default_rng(0)
+    voice = replace(Voice.random(False, rng), pitch=pitch)
+    spoken = voice.speak(np.concatenate([voice.phrase(rng)[1] for _ in range(3)]), rng)
+    spoken = soxr.resample(spoken * (12000 / np.abs(spoken).max()), 8000, rate)
+    return np.resize(spoken, round(seconds * rate)).astype(np.int16)

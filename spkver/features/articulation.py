@@ -11,7 +11,7 @@ import scipy.ndimage
 
 from spkver.arrays import Bools, Floats, Ints, blocks, widened
 from spkver.features.cepstra import FilterBank
-from spkver.features.network import Adam, Network
+from spkver.features.network import UNLABELLED, Adam, Network
 from spkver.features.ngrams import BREAK
 from spkver.features.speech import SILENT_POWER, frame_power
 
@@ -31,12 +31,12 @@ DEGREES = ("vowel", "approximant", "flap", "fricative", "closure", "silence")
 GROUPS = (slice(0, len(PLACES)), slice(len(PLACES), len(PLACES) + len(DEGREES)))
 
 FILTER_BANK = FilterBank(frame_length=25, num_filters=24, low_freq=100, high_freq=3800)
-CONTEXT = np.array([-16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 12, 16])
+CONTEXT = (-16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 12, 16)
 SPEECH_RANGE_DB = 30
 LOWEST_INPUT = -4  # digital silence would lie far outside anything seen in training
 SAY = np.repeat([[1, 0.25], [0, 0.75]], [len(PLACES), len(DEGREES)], axis=1)  # of each network in each output
 SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9  # over frames
-BATCH_FRAMES = 1024
+CHUNK_FRAMES, BATCH_CHUNKS = 100, 16
 
 
 def network_inputs(samples: Floats, speech: Bools | None = None) -> tuple[Floats, Bools]:
@@ -50,19 +50,12 @@ def network_inputs(samples: Floats, speech: Bools | None = None) -> tuple[Floats
     return np.maximum(inputs / 2.5, LOWEST_INPUT), frame_power(frames) > SILENT_POWER
 
 
-def _windows(energies: Floats, frames: Ints) -> Floats:
-    """(frames, context x filters)"""
-    windows: Floats = energies.take(frames[:, None] + CONTEXT, axis=0, mode="clip")
-    return windows.reshape(len(frames), -1)
-
-
 def activations(networks: Sequence[Network], inputs: Floats, wanted: Bools) -> Floats:
     """(frames, places + degrees), valid for the `wanted` frames. Half of a conversation's side is never needed."""
-    needed = np.flatnonzero(widened(wanted, len(SMOOTHING) // 2))
+    needed = np.flatnonzero(widened(wanted, networks[0].reach + len(SMOOTHING) // 2))
     outputs = np.zeros((inputs.shape[1], GROUPS[-1].stop), np.float32)
     for network, energies, say in zip(networks, inputs, SAY, strict=True):
-        for block in blocks(len(needed), BATCH_FRAMES):
-            outputs[needed[block]] += say * network(_windows(energies, needed[block]))
+        outputs[needed] += say * network(energies[needed].T).T
     smoothed: Floats = scipy.ndimage.convolve1d(outputs, SMOOTHING, axis=0, mode="nearest")
     return smoothed
 
@@ -90,16 +83,18 @@ def train_network(
 
     The frames are not perturbed: a network that is made deaf to voices errs less, but its symbols verify worse.
     """
-    labelled = np.flatnonzero(labels[:, 0] >= 0)
-    batches: Sequence[slice] = blocks(len(labelled), BATCH_FRAMES)
+    offsets = np.arange(-network.reach, CHUNK_FRAMES + network.reach)
+    starts = np.unique(np.flatnonzero(labels[:, 0] != UNLABELLED) // CHUNK_FRAMES) * CHUNK_FRAMES
+    batches = blocks(len(starts), BATCH_CHUNKS)
     optimizer = Adam(network, epochs * len(batches))
     for _ in range(epochs):
-        rng.shuffle(labelled)
+        rng.shuffle(starts)
         total = 0.0
         for batch in batches:
-            frames = labelled[batch]
-            masks = network.dropout_masks(len(frames), rng)
-            loss, gradients = network.gradients(_windows(energies, frames), labels[frames], GROUPS, masks)
+            frames = (starts[batch, None] + offsets).clip(0, len(labels) - 1)
+            wanted = labels[frames]
+            wanted[:, (offsets < 0) | (offsets >= CHUNK_FRAMES)] = UNLABELLED
+            loss, gradients = network.gradients(energies[frames.ravel()].T, wanted.reshape(-1, 2).T, GROUPS)
             optimizer.step(gradients)
             total += loss
         yield total / len(batches)

@@ -84,8 +84,7 @@ class ProsodyFrontEnd:
     def contours(self, samples: Floats, speech: Bools | None = None) -> Contours:
         """`speech` is from `detect_speech`, which runs if none is given."""
         speech = detect_speech(samples, self.sample_rate) if speech is None else speech
-        heard = samples if speech.any() else samples[:0]
-        return measure_contours(heard, self.sample_rate, self.pitch_floor, self.pitch_ceiling)
+        return measure_contours(samples, speech, self.sample_rate, self.pitch_floor, self.pitch_ceiling)
 
     def segments(self, contours: Contours) -> Floats:
         return fit_segments(*contours, STEP, self.line_penalty)

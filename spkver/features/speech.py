@@ -1,19 +1,110 @@
-"""Speech detection by energy."""
+"""Speech detection: a small network on a coarse spectrum, trained by tools/train_speech_detector.py.
+
+It hears each moment against the second around it, so neither the gain nor the share of speech makes a difference.
+"""
+
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spkver.arrays import Bools, Floats, widened
+from spkver.arrays import Bools, Floats, Ints, blocks, widened
+from spkver.features.network import Network
 
+SHIPPED_MODEL = Path(__file__).with_name("speech.mdl")
 STEPS_PER_SECOND = 100
 FEWEST_STEPS = 30
+
+STEPS_PER_LOOK = 4  # the network looks at the middle of every 40 ms
+LOOK_SECONDS = 0.02
+BINS = np.concatenate([np.arange(125, 1500, 62.5), np.arange(1500, 3560, 80)])  # Hz
+BANDS = 20
+LEVEL_LOOKS = 25
+LOWEST_SHARE = 1e-6  # of the level
+CONTEXTS = ((-1, 0, 1), (-1, 0, 1), (-3, 0, 3), (-7, 0, 7), (-14, 0, 14), (0,))
+LIKELY, SURE = 0.0, 3.0  # log odds: a stretch of likely speech counts if it is sure somewhere
+BLOCK_LOOKS = 512
+
 SILENT_POWER = 1e-9  # -90 dB: about one step of 16-bit audio
 ROUNDING = 1e-5  # of a float32 sum, which would make a constant offset look like sound
 PEAK_SHARE, NOISE_SHARE = 0.95, 0.05
 MARGIN_OVER_NOISE = 0.15  # of the way from the noise level to the peak level, in dB
+FEWEST_FRAMES = 3  # one or two frames are all zero after mean removal
+PAUSE_STEPS = 30  # the noise is measured so near to speech
+
 TURN_STEP_SECONDS, TURN_MARGIN_STEPS = 0.05, 2
 ECHO_SHARE = 0.25  # an echo is at least 6 dB under its source
-FEWEST_FRAMES = 3  # one or two frames are all zero after mean removal
+
+
+def step_count(samples: Floats, rate: int) -> int:
+    return len(samples) * STEPS_PER_SECOND // rate
+
+
+@cache
+def _analysis(rate: int) -> tuple[Floats, Floats]:
+    """Frame -> real and imaginary parts at BINS, and their squares -> mel bands. Every rate gives the same bands."""
+    times = np.arange(round(LOOK_SECONDS * rate)) / rate
+    waves = np.exp(2j * np.pi * np.outer(times, BINS)) * np.hanning(len(times) + 2)[1:-1, None] / len(times)
+    waves = (waves - waves.mean(axis=0)) * (rate / 2 > BINS)
+    mels = np.log1p(BINS / 700)
+    middles = np.linspace(mels[0], mels[-1], BANDS)
+    triangles = np.maximum(0, 1 - np.abs(mels - middles[:, None]) / (middles[1] - middles[0]))
+    return np.hstack([waves.real, waves.imag]).astype(np.float32), np.tile(triangles, 2).astype(np.float32)
+
+
+def band_powers(samples: Floats, rate: int) -> Floats:
+    """(BANDS, looks), for at least 40 ms of samples."""
+    transform, bands = _analysis(rate)
+    looks, frames = -(-step_count(samples, rate) // STEPS_PER_LOOK), sliding_window_view(samples, len(transform))
+    starts = np.minimum((np.arange(looks) * STEPS_PER_LOOK + 1) * rate // STEPS_PER_SECOND, len(frames) - 1)
+    powers = np.empty((BANDS, looks), np.float32)
+    for block in blocks(looks, BLOCK_LOOKS):
+        spectra = frames[starts[block]].astype(np.float32, copy=False) @ transform
+        powers[:, block] = bands @ np.square(spectra, out=spectra).T
+    return powers
+
+
+def relative_levels(powers: Floats) -> Floats:
+    """The network's input: log band powers over the mean power of the second around them."""
+    nearby = np.convolve(powers.sum(axis=0), np.full(LEVEL_LOOKS, 1 / LEVEL_LOOKS, np.float32))
+    levels = powers / (nearby[LEVEL_LOOKS // 2 :][: powers.shape[1]] + np.float32(1e-20))
+    levels += np.float32(LOWEST_SHARE)
+    np.log(levels, out=levels)
+    levels *= 0.3  # to about unit variance and no mean
+    levels += 2
+    return levels
+
+
+@cache
+def _network() -> Network:
+    with np.load(SHIPPED_MODEL) as arrays:
+        return Network.of_arrays(arrays, CONTEXTS)
+
+
+def detect_speech(samples: Floats, rate: int) -> Bools:
+    """Whether each 10 ms holds speech. None does if there is under 0.3 s in all."""
+    steps = step_count(samples, rate)
+    if steps < FEWEST_STEPS:
+        return np.zeros(steps, bool)
+    other, speech = _network()(relative_levels(band_powers(samples, rate)))
+    odds = speech - other
+    stretches = np.cumsum(odds <= LIKELY)
+    is_sure = np.bincount(stretches, odds > SURE) > 0
+    # One more look on each side takes in the weak sounds at the edges of words.
+    found = widened(is_sure[stretches] & (odds > LIKELY), 1).repeat(STEPS_PER_LOOK)[:steps]
+    return found if np.count_nonzero(found) >= FEWEST_STEPS else np.zeros(steps, bool)
+
+
+def speech_at(speech: Bools, seconds: Floats) -> Bools:
+    """The detector's decisions at any times."""
+    if not len(speech):
+        return np.zeros(len(seconds), bool)
+    return speech.take((seconds * STEPS_PER_SECOND + 1e-6).astype(np.intp), mode="clip")
+
+
+def speech_seconds(speech: Bools) -> float:
+    return np.count_nonzero(speech) / STEPS_PER_SECOND
 
 
 def frame_power(frames: Floats) -> Floats:
@@ -24,31 +115,8 @@ def frame_power(frames: Floats) -> Floats:
     return power
 
 
-def step_count(samples: Floats, rate: int) -> int:
-    return len(samples) * STEPS_PER_SECOND // rate
-
-
-def _step_power(samples: Floats, rate: int) -> Floats:
-    starts = np.arange(step_count(samples, rate)) * rate // STEPS_PER_SECOND
-    return frame_power(samples[starts[:, None] + np.arange(rate // STEPS_PER_SECOND)])
-
-
-def detect_speech(samples: Floats, rate: int) -> Bools:
-    """Whether each 10 ms holds speech. None does if there is too little in all."""
-    power = _step_power(samples, rate)
-    speech = widened(strong_frames(power, np.ones(len(power), bool), 35), 3)
-    return speech & (speech.sum() >= FEWEST_STEPS)
-
-
-def speech_at(speech: Bools, seconds: Floats) -> Bools:
-    """The detector's decisions at any times."""
-    if not len(speech):
-        return np.zeros(len(seconds), bool)
-    return speech.take((seconds * STEPS_PER_SECOND + 1e-6).astype(np.intp), mode="clip")
-
-
 def strong_frames(power: Floats, speech: Bools, range_db: float) -> Bools:
-    """The `speech` frames within `range_db` of the speech's peak level, and clear of the noise."""
+    """The `speech` frames within `range_db` of the speech's peak level, and clear of its noise."""
     audible = np.sort(power[speech & (power > SILENT_POWER)])
     if len(audible) < FEWEST_FRAMES:
         return np.zeros(len(power), bool)
@@ -56,15 +124,20 @@ def strong_frames(power: Floats, speech: Bools, range_db: float) -> Bools:
     return speech & (power >= max(peak * 10 ** (-range_db / 10), noise * (peak / noise) ** MARGIN_OVER_NOISE))
 
 
-def speech_seconds(speech: Bools) -> float:
-    return np.count_nonzero(speech) / STEPS_PER_SECOND
+def step_power(samples: Floats, rate: int, steps: Ints) -> Floats:
+    """The power of each of the given 10 ms steps."""
+    return frame_power(sliding_window_view(samples, rate // STEPS_PER_SECOND)[steps * rate // STEPS_PER_SECOND])
 
 
 def signal_to_noise(samples: Floats, rate: int, speech: Bools) -> float:
-    """The mean power of the speech over that of its weakest tenth, in dB; 0 without speech."""
-    power = _step_power(samples, rate)[speech]
-    power = power[power > SILENT_POWER]
-    return float(10 * np.log10(power.mean() / np.quantile(power, 0.1))) if len(power) else 0.0
+    """In dB, the mean power of the speech over that of the quietest tenth of the time in and beside it. 0 if none."""
+    if not speech.any():
+        return 0
+    steps = np.flatnonzero(widened(speech, PAUSE_STEPS))
+    power = step_power(samples, rate, steps)
+    if not len(audible := power[power > SILENT_POWER]):
+        return 0
+    return float(10 * np.log10(max(power[speech[steps]].mean() / np.quantile(audible, 0.1), 1)))
 
 
 def own_turns(own: Floats, other: Floats, rate: int) -> Floats:

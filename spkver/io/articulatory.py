@@ -11,7 +11,7 @@ import numpy as np
 
 import spkver.features
 from spkver.errors import InputError
-from spkver.features.articulation import DEGREES, PLACES, SAY
+from spkver.features.articulation import CONTEXT, DEGREES, PLACES
 from spkver.features.network import Network
 from spkver.features.phones import Phone
 from spkver.io.lists import decode, numbered_lines, read_bytes, read_fields
@@ -19,7 +19,6 @@ from spkver.io.models import Model, write_model
 
 SHIPPED_MODEL = Path(spkver.features.__file__).with_name("articulation.mdl")
 KIND = "articulatory-networks"
-PARAMETERS = ("weights", "biases")
 
 
 def read_phone_table(path: Path) -> dict[str, tuple[int, int]]:
@@ -54,19 +53,16 @@ def read_ctm(path: Path, table: Mapping[str, object]) -> dict[str, list[Phone]]:
 
 
 def write_networks(path: Path, networks: Sequence[Network], settings: Mapping[str, Any]) -> None:
-    """Each array holds one layer of all the networks. Half precision changes no accuracy, and halves the file."""
-    arrays = {
-        f"{kind}{layer}": np.array(parts, np.float16)
-        for kind in PARAMETERS
-        for layer, parts in enumerate(zip(*(getattr(network, kind) for network in networks), strict=True))
-    }
+    """Each array holds one layer of all the networks."""
+    parts = [network.arrays for network in networks]
+    arrays = {name: np.array([part[name] for part in parts]) for name in parts[0]}
     write_model(path, KIND, arrays, settings=settings, input={})
 
 
 def read_networks(path: Path | None) -> tuple[list[Network], str]:
     """The networks at `path`, or the shipped ones, and their digest."""
     model = Model(path or SHIPPED_MODEL, KIND)
-    layers = range(len(model.names) // len(PARAMETERS))
-    weights, biases = ([model[f"{kind}{layer}"].astype(np.float32) for layer in layers] for kind in PARAMETERS)
-    networks = [Network([w[n] for w in weights], [b[n] for b in biases]) for n in range(len(SAY))]
-    return networks, model.digest
+    contexts = [CONTEXT] + [(0,)] * (len(model.names) // 2 - 1)
+    arrays = {name: model[name] for name in model.names}
+    parts = ({name: array[number] for name, array in arrays.items()} for number in range(len(arrays["biases0"])))
+    return [Network.of_arrays(part, contexts) for part in parts], model.digest

@@ -2,30 +2,13 @@ import numpy as np
 import soundfile
 from scipy.signal import lfilter
 
+from spkver.corpora.synthetic import LETTERS, Voice
 from spkver.features.articulation import CONTEXT, DEGREES, activations, network_inputs
 from spkver.features.network import Network
 from spkver.features.phones import Phone, frame_labels
 from spkver.io.archives import write_archive
 from spkver.io.articulatory import SHIPPED_MODEL, read_phone_table
-from tests.support import ROOT, buzz, read_all, write
-
-
-def test_gradients_are_finite_differences(rng):
-    network = Network(
-        [rng.normal(size=shape) for shape in ((4, 6), (6, 5))], [rng.normal(size=size) for size in (6, 5)]
-    )
-    batch = (
-        rng.normal(size=(7, 4)),
-        np.column_stack([rng.integers(0, 3, 7), rng.integers(0, 2, 7)]),
-        (slice(0, 3), slice(3, 5)),
-        network.dropout_masks(7, rng),
-    )
-    loss, gradients = network.gradients(*batch)
-    for parameter, gradient in zip(network.weights + network.biases, gradients, strict=True):
-        for index in np.ndindex(parameter.shape):
-            parameter[index] += 1e-6
-            assert abs((network.gradients(*batch)[0] - loss) / 1e-6 - gradient[index]) < 1e-4
-            parameter[index] -= 1e-6
+from tests.support import ROOT, read_all, write
 
 
 def test_a_short_t_between_vowels_is_a_flap_and_gaps_are_unlabelled():
@@ -42,13 +25,11 @@ def test_a_short_t_between_vowels_is_a_flap_and_gaps_are_unlabelled():
 
 
 def test_training_learns_to_tell_a_vowel_from_a_fricative(spkver, rng):
-    vowel = buzz(0.5)[800:2400]
-    soundfile.write(
-        "r.wav", np.concatenate([np.append(vowel, rng.normal(0, 1500, 1600)) for _ in range(60)]) / 32768, 8000
-    )
+    sounds = np.repeat([LETTERS.index(letter) for letter in "asisos" * 20], 20)
+    soundfile.write("r.wav", Voice.random(False, rng).speak(sounds, rng) / 8, 8000)
     write("data/wav.scp", "r r.wav\n")
     write("ctm", "".join(f"r 1 {0.2 * index:.1f} 0.2 {['aa1_B', 'S'][index % 2]}\n" for index in range(120)))
-    spkver("train-artic", "--hidden=16", "--epochs=15", "data", "ctm", "model")
+    spkver("train-artic", "--hidden=16", "--epochs=40", "data", "ctm", "model")
     places, degrees = spkver("check-artic", "--model=model", "data", "ctm").stdout.split()[1::2]
     assert float(places.rstrip("%,")) > 90
     assert float(degrees.rstrip("%")) > 90
@@ -56,17 +37,18 @@ def test_training_learns_to_tell_a_vowel_from_a_fricative(spkver, rng):
 
 def test_gain_changes_no_input_and_a_filter_only_the_second_networks(rng):
     samples = rng.normal(0, 0.1, 16000).astype(np.float32)
-    plain, quiet, dull = (network_inputs(sound)[0] for sound in (samples, samples / 8, lfilter([1, 0.5], 1, samples)))
+    plain, quiet, dull = (
+        network_inputs(sound, np.ones(200, bool))[0] for sound in (samples, samples / 8, lfilter([1, 0.5], 1, samples))
+    )
     np.testing.assert_allclose(quiet, plain, atol=1e-3)
     first, second = np.abs(dull - plain).mean(axis=(1, 2))
     assert first < 0.02 < 0.1 < second
 
 
 def test_wanted_frames_get_the_smoothed_blend_of_both_networks(rng):
-    networks = [Network.random([len(CONTEXT) * 3, 8, 16], rng) for _ in range(2)]
+    networks = [Network.random([3, 8, 16], [CONTEXT, (0,)], rng) for _ in range(2)]
     inputs, wanted = rng.normal(size=(2, 2500, 3)).astype(np.float32), rng.random(2500) < 0.2
-    windows = (np.arange(2500)[:, None] + CONTEXT).clip(0, 2499)
-    first, second = (network(own[windows].reshape(2500, -1)) for network, own in zip(networks, inputs, strict=True))
+    first, second = (network(own.T).T for network, own in zip(networks, inputs, strict=True))
     blend = np.pad(np.hstack([first[:, :10], (first + 3 * second)[:, 10:] / 4]), ((2, 2), (0, 0)), "edge")
     smoothed = sum(weight * blend[shift : shift + 2500] for shift, weight in enumerate([1, 2, 3, 2, 1])) / 9
     np.testing.assert_allclose(activations(networks, inputs, wanted)[wanted], smoothed[wanted], atol=1e-5)

@@ -4,15 +4,14 @@ import numpy as np
 import parselmouth
 import soundfile
 
-from spkver.features.contours import measure_contours
-from spkver.features.prosody import COLUMNS, fit_segments, line_starts
+from spkver.features.prosody import COLUMNS, ProsodyFrontEnd, fit_segments, line_starts
 from spkver.features.quantizer import UNVOICED_LEVELS, VOICED_LEVELS, Quantizer
 from tests.support import buzz
 
 
 def test_contours_are_praats_on_the_whole_sound(corpus):
     samples = soundfile.read(corpus / "wav" / "voice01-1.wav")[0][:-37]
-    sound, ours = parselmouth.Sound(samples, 8000), measure_contours(samples, 8000, 75, 600)
+    sound, ours = parselmouth.Sound(samples, 8000), ProsodyFrontEnd().contours(samples)
     pitch, intensity = sound.to_pitch(), sound.to_intensity()
     np.testing.assert_allclose(ours.times, pitch.xs(), atol=1e-6)
     assert np.isclose(ours.f0, pitch.selected_array["frequency"], rtol=0.02).mean() > 0.98
@@ -21,7 +20,7 @@ def test_contours_are_praats_on_the_whole_sound(corpus):
 
 def test_digital_silence_makes_no_huge_slope():
     samples = np.concatenate([buzz(1), np.zeros(8000), buzz(1)]) / 32768
-    assert measure_contours(samples, 8000, 75, 600).intensity.min() == 0
+    assert ProsodyFrontEnd().contours(samples).intensity.min() == 0
 
 
 def test_lines_are_the_best_of_all_cuts(rng):
@@ -40,7 +39,7 @@ def test_segments_recover_known_slopes():
     times = np.arange(60) * 0.01
     f0 = 100 * 2 ** (np.concatenate([20 * times[:20], np.zeros(15), 9 - 8 * times[:25]]) / 12)
     f0[20:35] = 0
-    found = dict(zip(COLUMNS, fit_segments(times, f0, 60 + 30 * times, 0.01, 1.0).T, strict=True))
+    found = dict(zip(COLUMNS, ProsodyFrontEnd, fit_segments(times, f0, 60 + 30 * times, 0.01, 1.0).T, strict=True))
     np.testing.assert_allclose(found["duration"], [0.2, 0.15, 0.25])
     np.testing.assert_allclose(found["voiced"], [1, 0, 1])
     np.testing.assert_allclose(found["f0_slope"], [20, 0, -8], atol=1e-4)

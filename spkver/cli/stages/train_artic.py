@@ -37,7 +37,10 @@ def command(hidden: tuple[int, ...], epochs: int, seed: int, model: Path, **sour
     if not (frames := np.count_nonzero(labels[:, 0] >= 0)):
         raise InputError(f"{source['ctm']}: labels no frame of the audio")
     rngs = np.random.default_rng(seed).spawn(len(inputs))
-    networks = [Network.random([len(CONTEXT) * inputs.shape[2], *hidden, GROUPS[-1].stop], rng) for rng in rngs]
+    networks = [
+        Network.random([inputs.shape[2], *hidden, GROUPS[-1].stop], [CONTEXT] + [(0,)] * len(hidden), rng)
+        for rng in rngs
+    ]
     trainings = [
         train_network(network, energies, labels, epochs, rng)
         for network, energies, rng in zip(networks, inputs, rngs, strict=True)
