@@ -24,6 +24,7 @@ LEVEL_LOOKS = 25
 LOWEST_SHARE = 1e-6  # of the level
 CONTEXTS = ((-1, 0, 1), (-1, 0, 1), (-3, 0, 3), (-7, 0, 7), (-14, 0, 14), (0,))
 LIKELY, SURE = 0.0, 3.0  # log odds: a stretch of likely speech counts if it is sure somewhere
+EDGE_RISE = 4
 BLOCK_LOOKS = 512
 
 SILENT_POWER = 1e-9  # -90 dB: about one step of 16-bit audio
@@ -82,17 +83,28 @@ def _network() -> Network:
         return Network.of_arrays(arrays, CONTEXTS)
 
 
+def _sure_stretches(odds: Floats) -> Bools:
+    stretches = np.cumsum(odds <= LIKELY)
+    is_sure: Bools = np.bincount(stretches, odds > SURE) > 0
+    return is_sure[stretches] & (odds > LIKELY)
+
+
+def _with_edges(speech: Bools, power: Floats) -> Bools:
+    """One more look on each side takes in the weak ends of words, unless it is a louder sound, such as a beep."""
+    wider = speech.copy()
+    wider[1:] |= speech[:-1] & (power[1:] < EDGE_RISE * power[:-1])
+    wider[:-1] |= speech[1:] & (power[:-1] < EDGE_RISE * power[1:])
+    return wider
+
+
 def detect_speech(samples: Floats, rate: int) -> Bools:
     """Whether each 10 ms holds speech. None does if there is under 0.3 s in all."""
     steps = step_count(samples, rate)
     if steps < FEWEST_STEPS:
         return np.zeros(steps, bool)
-    other, speech = _network()(relative_levels(band_powers(samples, rate)))
-    odds = speech - other
-    stretches = np.cumsum(odds <= LIKELY)
-    is_sure = np.bincount(stretches, odds > SURE) > 0
-    # One more look on each side takes in the weak sounds at the edges of words.
-    found = widened(is_sure[stretches] & (odds > LIKELY), 1).repeat(STEPS_PER_LOOK)[:steps]
+    powers = band_powers(samples, rate)
+    other, speech = _network()(relative_levels(powers))
+    found = _with_edges(_sure_stretches(speech - other), powers.sum(axis=0)).repeat(STEPS_PER_LOOK)[:steps]
     return found if np.count_nonzero(found) >= FEWEST_STEPS else np.zeros(steps, bool)
 
 

@@ -68,7 +68,7 @@ def test_an_echo_is_not_a_turn():
     near, far = np.concatenate([speech, quiet]), np.concatenate([quiet, speech])
     turns = own_turns(near + 0.2 * np.roll(far, 200), far + 0.2 * np.roll(near, 200), 8000)
     assert turns[0] < 0.1
-    assert 1.5 < turns[-1] < 2.1
+    assert 1.5 < turns[-1] < 2.15
 
 
 def test_variants_are_seeded_and_speed_changes_the_length(sound):

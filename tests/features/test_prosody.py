@@ -19,7 +19,7 @@ def test_contours_are_praats_on_the_whole_sound(corpus):
 
 
 def test_digital_silence_makes_no_huge_slope():
-    samples = np.concatenate([buzz(1), np.zeros(8000), buzz(1)]) / 32768
+    samples = np.concatenate([buzz(1), np.zeros(8000), -buzz(1)]) / 32768
     assert ProsodyFrontEnd().contours(samples).intensity.min() == 0
 
 
@@ -39,7 +39,7 @@ def test_segments_recover_known_slopes():
     times = np.arange(60) * 0.01
     f0 = 100 * 2 ** (np.concatenate([20 * times[:20], np.zeros(15), 9 - 8 * times[:25]]) / 12)
     f0[20:35] = 0
-    found = dict(zip(COLUMNS, ProsodyFrontEnd, fit_segments(times, f0, 60 + 30 * times, 0.01, 1.0).T, strict=True))
+    found = dict(zip(COLUMNS, fit_segments(times, f0, 60 + 30 * times, 0.01, 1.0).T, strict=True))
     np.testing.assert_allclose(found["duration"], [0.2, 0.15, 0.25])
     np.testing.assert_allclose(found["voiced"], [1, 0, 1])
     np.testing.assert_allclose(found["f0_slope"], [20, 0, -8], atol=1e-4)
