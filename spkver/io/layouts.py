@@ -7,7 +7,8 @@ import numpy as np
 
 from spkver.arrays import Bools, Floats
 from spkver.errors import InputError
-from spkver.io.spreadsheets import EMPTY_CELL, SIDES, header_roles
+from spkver.io.matching import SIDES
+from spkver.io.spreadsheets import EMPTY_CELL, header_roles
 from spkver.io.tables import Block, Table, Words, as_words, word_hashes
 
 Layout: TypeAlias = dict[str, int]  # {role: column}
@@ -82,6 +83,8 @@ def find_layout(table: Table, orders: tuple[str, ...]) -> Layout:
     fitting = [layout for layout in layouts if _fits(layout, first_row)]
     if not fitting and table.width == 3:
         return layouts[0]  # reading it names the faulty field
+    if not fitting and orders == TRIAL_ORDERS and table.width > 3 and _FITS["label"](first_row[2]):
+        return {"model": 0, "item": 1, "label": 2}
     if not fitting:
         expected = f"expected '{orders[len(orders[0].split()) < 3]}', or a header that names the columns"
         raise InputError(f"{table.first_place}: {expected}; found {table.width} field(s)")
@@ -113,7 +116,8 @@ def _likeliest(layouts: list[Layout], columns: list[Words]) -> list[Layout]:
 def further_columns(table: Table, layout: Layout) -> Iterator[tuple[str, int]]:
     """(heading, column) of the columns that say something more about a trial."""
     taken = {column for role, column in layout.items() if role != "side"}
-    for column, heading in enumerate(table.first_fields if table.has_header else layout):
+    numbered = [*layout, *(f"column{column + 1}" for column in range(len(layout), table.width))]
+    for column, heading in enumerate(table.first_fields if table.has_header else numbered):
         if column not in taken and heading != EMPTY_CELL:
             yield heading, column
 

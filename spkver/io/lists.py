@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NoReturn, TypeAlias
 
 from spkver.errors import InputError, naming
-from spkver.io.matching import sided, split_side
+from spkver.io.matching import SIDES, sided, split_side
 from spkver.io.outputs import STANDARD_STREAM
-from spkver.io.spreadsheets import EMPTY_CELL, SIDES, find_delimiter, find_header, header_roles, plain_text
+from spkver.io.spreadsheets import EMPTY_CELL, find_delimiter, find_header, header_roles, plain_text
 
 SAMPLE_BYTES = 1 << 14  # the form of a list is judged by this much of it
 
@@ -167,7 +167,9 @@ def _enrolment_table(lines: list[tuple[int, str]], path: Path, complain: Complai
         if side and side[0].lower() not in SIDES:
             complain(f"{path}:{number}: the side is '{side[0]}', not a or b")
         else:
-            models.setdefault(model, (number, []))[1].append(sided(item, *side) if side else item)
+            models.setdefault(model, (number, []))[1].append(
+                sided(item, SIDES.index(side[0].lower())) if side else item
+            )
     return {model: models[model] for model in sorted(models)}
 
 

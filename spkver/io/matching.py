@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Protocol
 
-from spkver.errors import InputError
+from spkver.errors import InputError, naming
 from spkver.keys import item_of
 
+SIDES = ("a", "b")
 _EXTENSION = re.compile(r"\.(wav|flac|sph|mp3|m4a|mp4|aac|ogg|opus|webm|npy)$", re.IGNORECASE)
 
 
@@ -16,30 +17,37 @@ class Names(Container[str], Iterable[str], Protocol):
     """A set of ids, or a dict by id."""
 
 
-def sided(segment: str, side: str) -> str:
-    """The id of one channel of a segment."""
-    return f"{segment}:{side.lower()}"
+def sided(segment: str, channel: int) -> str:
+    """The id of a segment's first or second channel."""
+    return f"{segment}:{SIDES[channel]}"
 
 
 def split_side(name: str) -> tuple[str, int | None]:
     """(segment, channel from 0) of SEGMENT:a or SEGMENT:b, and (name, None) of any other id."""
     if len(name) > 2 and name[-2] == ":" and name[-1] in "abAB":
-        return name[:-2], "ab".index(name[-1].lower())
+        return name[:-2], SIDES.index(name[-1].lower())
     return name, None
 
 
-def match_names(names: Sequence[str], known: Names, source: object) -> list[str]:
+def match_names(
+    names: Sequence[str], known: Names, source: object, side_of: Callable[[str, int], str] | None = None
+) -> list[str]:
     """For each name in the list `source`, the one of `known` that it means, or itself if there is none.
 
     Folders and an audio extension may be missing on either side, and slashes may have become hyphens.
+    If only the segment of SEGMENT:a is known, the result is the segment, or what `side_of(segment, channel)` says.
     """
     if not (unknown := dict.fromkeys(name for name in names if name not in known)):
         return list(names)
     index, matches = _Spellings(known), {}
     named_by: dict[str, str] = {}
     for name in unknown:
-        if len(found := index.find(name)) > 1:
+        found, channel = index.find(name)
+        if len(found) > 1:
             raise InputError(f"{source}: '{name}' could be '{found[0]}' or '{found[1]}'; write the id in full")
+        if found and side_of and channel is not None:
+            with naming(source):
+                found = [side_of(found[0], channel)]
         if found:
             matches[name] = found[0]
             if _stem(other := named_by.setdefault(found[0], name)) != _stem(name):
@@ -57,7 +65,7 @@ def _tails(path: str) -> Iterator[str]:
 
 
 def _side_spellings(segment: str, channel: int) -> list[str]:
-    side = "ab"[channel]
+    side = SIDES[channel]
     return [f"{segment}{mark}{letter}" for mark in ":-_" for letter in (side, side.upper())] + [segment + side.upper()]
 
 
@@ -79,13 +87,15 @@ class _Spellings:
                 shortened[spelling].append(name)
         return shortened
 
-    def find(self, name: str) -> list[str]:
+    def find(self, name: str) -> tuple[list[str], int | None]:
+        """(the ids that it may mean, its channel if those are of the whole segment)"""
         segment, channel = split_side(name)
         stem = _stem(segment)
         if channel is None:
-            return self._find_path(stem)
-        own_side = {found: None for one in _side_spellings(stem, channel) for found in self._find_path(one)}
-        return list(own_side) or [found for found in self._find_path(stem) if split_side(found)[1] is None]
+            return self._find_path(stem), None
+        if own_side := {found: None for one in _side_spellings(stem, channel) for found in self._find_path(one)}:
+            return list(own_side), None
+        return [found for found in self._find_path(stem) if split_side(found)[1] is None], channel
 
     def _find_path(self, stem: str) -> list[str]:
         if found := self._whole.get(stem.replace("/", "-")) or self._shortened.get(stem):

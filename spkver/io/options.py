@@ -24,6 +24,12 @@ def parse_setting(text: str, where: str) -> Setting:
     return Setting(name.replace("_", "-"), value, where)
 
 
+def _without_comment(line: str) -> str:
+    """A # begins a comment at the start of a word, unless it stands in a quoted value."""
+    quoted = re.fullmatch(r"""(--[^\s=]+[\s=]+(["']).*?\2)(\s+#.*)?""", line)
+    return quoted[1] if quoted else re.sub(r"(^|\s+)#.*", "", line)
+
+
 def read_options(path: Path) -> list[Setting]:
-    lines = ((number, re.sub(r"(^|\s+)#.*", "", line)) for number, line in read_lines(path))
+    lines = ((number, _without_comment(line)) for number, line in read_lines(path))
     return [parse_setting(line, f"{path}:{number}") for number, line in lines if line]

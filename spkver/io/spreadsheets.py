@@ -8,7 +8,6 @@ from itertools import pairwise
 from spkver.errors import InputError
 
 EMPTY_CELL = "?"
-SIDES = ("a", "b")
 # For each role, the headings that mean it, the surest first.
 HEADINGS = {
     "model": ("model(id|name)?", "enroll?(ment)?(id|name|file|path|utt)?", "(speaker|spk)(id|name)?|(utt|file|path)1"),

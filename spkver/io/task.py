@@ -9,9 +9,10 @@ import numpy as np
 
 from spkver.arrays import Bools, Floats, Ints
 from spkver.errors import InputError
-from spkver.io.lists import read_enroll, read_fields, read_utt2spk, speakers_of
+from spkver.io.lists import read_enroll, read_fields, read_pairs, read_utt2spk, speakers_of
 from spkver.io.matching import match_names, split_side
 from spkver.io.spreadsheets import EMPTY_CELL
+from spkver.io.task_ids import ItemIds
 from spkver.io.trials import Column, Scores, Trials, scores_of, write_scores
 
 SEXES = {"f": "f", "female": "f", "m": "m", "male": "m"}
@@ -55,13 +56,20 @@ class Split:
 
 
 class Task:
-    """A task that `validate` accepts. Its arrays run over the trials of all splits, one split after the other."""
+    """A task that `validate` accepts. Its arrays run over the trials of all splits, one split after the other.
+
+    Its lists have the data folder's ids, however the files spell them.
+    """
 
     def __init__(self, folder: Path, only: tuple[str, ...] = ()) -> None:
         self.folder = folder
         folders = [folder / name for name in only] or split_folders(folder)
-        self.splits = [Split(path.name, read_enroll(path / "enroll"), Trials(path / "trials")) for path in folders]
         self.utt2spk = read_utt2spk(folder / "data" / "utt2spk")
+        ids = ItemIds(folder / "data", self.utt2spk)
+        self.splits: list[Split] = []
+        for path in folders:
+            enroll = dict(ids.of_enroll(read_enroll(path / "enroll"), path / "enroll"))
+            self.splits.append(Split(path.name, enroll, ids.of_trials(Trials(path / "trials"), enroll)))
         self.speakers = sorted(set(self.utt2spk.values()))
 
     @cached_property
@@ -127,8 +135,8 @@ class Task:
     def sexes(self) -> dict[str, Bools]:
         """For each sex that is known, the trials whose model has it."""
         path = self.folder / "data" / "spk2gender"
-        table = read_fields(path, "speaker f|m", 1, 1) if path.exists() else {}
-        sex_of = np.array([SEXES.get(table[name][1][0].lower(), "") if name in table else "" for name in self.speakers])
+        table = read_pairs(path, "speaker f|m") if path.exists() else {}
+        sex_of = np.array([SEXES.get(table.get(name, "").lower(), "") for name in self.speakers])
         return {sex: trials for sex in "fm" if (trials := (sex_of == sex)[self.model_speakers]).any()}
 
     def trial(self, row: int) -> tuple[str, str]:

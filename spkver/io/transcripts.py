@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spkver.errors import InputError
-from spkver.io.lists import decode, keyed_lines, numbered_lines, read_bytes, read_fields, read_utt2spk
+from spkver.io.lists import Complain, decode, keyed_lines, numbered_lines, read_bytes, read_fields, read_utt2spk, refuse
 from spkver.io.matching import match_names, sided
 
 # Whisper writes one transcript in several forms. Of those, the first is read.
@@ -41,7 +41,7 @@ def transcripts_in(data: Path) -> Path | None:
     return next((data / name for name in NAMES_IN_DATA if (data / name).exists()), None)
 
 
-def read_transcripts(path: Path) -> dict[str, str]:
+def read_transcripts(path: Path, complain: Complain = refuse) -> dict[str, str]:
     """{item: its words} from Kaldi's `text`, one CTM file, or a folder with a file for each recording.
 
     Beside a `segments` file, each segment gets the words of its stretch of the recording.
@@ -53,7 +53,7 @@ def read_transcripts(path: Path) -> dict[str, str]:
     else:
         text = decode(read_bytes(path), path)
         if not _is_ctm(path, text):
-            return {item: without_times(words) for item, (_, words) in keyed_lines(text, path).items()}
+            return {item: without_times(words) for item, (_, words) in keyed_lines(text, path, complain).items()}
         recordings = _ctm_recordings(text, path)
     return _by_item(recordings, path)
 
@@ -127,7 +127,7 @@ def _stretches(folder: Path) -> dict[str, tuple[list[str], float, float]]:
         names = [key, item.recording]
         if item.channel in (0, 1):
             file = files[item.recording][1][0] if item.recording in files else item.recording
-            names.append(sided(file, "ab"[item.channel]))
+            names.append(sided(file, item.channel))
         stretches[key] = names, item.start, math.inf if item.end is None else item.end
     return stretches
 
@@ -166,7 +166,7 @@ def _ctm_recordings(text: str, path: Path) -> dict[str, list[Passage]]:
     for recording, own in channels.items():
         if len(own) > 2:
             raise InputError(f"{path}: '{recording}' has words on {len(own)} channels; give each its own id")
-        for side, channel in zip("ab", sorted(own), strict=False):
+        for side, channel in enumerate(sorted(own)):
             name = sided(recording, side) if len(own) > 1 else recording
             recordings[name] = sorted(own[channel], key=lambda passage: passage.start or 0)
     return recordings
@@ -216,10 +216,15 @@ def _segment_passages(segment: Any) -> list[Passage]:
         start, end = segment["offsets"]["from"] / 1000, segment["offsets"]["to"] / 1000
     else:
         start, end = segment.get("timestamp") or (segment.get("start"), segment.get("end"))
-    passages = []
+    passages: list[Passage] = []
     for word in segment.get("words") or [{"word": segment["text"]}]:
+        text = word["word"] if "word" in word else word["text"]
         # WhisperX gives numbers no times of their own.
-        times = (word.get("start", start), word.get("end", end))
-        words = without_times(word["word"] if "word" in word else word["text"]).strip()
-        passages.append(Passage(words, *(None if time is None else float(time) for time in times)))
+        first, last = (
+            None if time is None else float(time) for time in (word.get("start", start), word.get("end", end))
+        )
+        if passages and re.match(r"[-',.]\w", text):  # Whisper cuts "well-known" into " well" and "-known"
+            before = passages.pop()
+            text, first = before.text + text, before.start
+        passages.append(Passage(without_times(text).strip(), first, last))
     return passages
