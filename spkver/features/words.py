@@ -15,7 +15,7 @@ from spkver.arrays import Ints
 EVENTS = ("none", "sounds", "all")  # "sounds" are all marks but pauses
 APOSTROPHES = str.maketrans("\u2019\u2018\u02bc", "'''")
 # Scripts without spaces between words: Thai and Lao, Myanmar, Khmer, kana, and Chinese characters.
-_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _UNSPACED_RUN = re.compile(rf"(\[[{_UNSPACED}]+\]|[{_UNSPACED}]+)")
 _EVENT = re.compile(rf"\W*?(\[[a-z_{_UNSPACED}-]+\]|<[\w/-]+>)[^\w\[-]*")  # [silence], [vocalized-noise], <b_aside>
 _LAUGHED = re.compile(r"\[laughter-(.+)\]")

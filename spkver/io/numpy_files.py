@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from spkver.arrays import Bools, Floats, Ints, blocks
 from spkver.errors import InputError, naming
 from spkver.io.lists import read_ids
+from spkver.io.open_files import OpenFile
 from spkver.io.specifiers import ReadSpec
 
 KEY_ARRAYS = ("keys", "ids", "names", "items", "utts", "utt_ids")
@@ -71,6 +72,8 @@ def open_numpy(spec: ReadSpec) -> ArrayPerKey | RowPerKey:
             found: ArrayPerKey | RowPerKey = RowPerKey(keys, files, _mapped(path), spec.keys)
         elif path.suffix.lower() == ".npz":
             found = _open_npz(path)
+        elif not path.is_dir():
+            raise InputError("is not a folder")
         else:
             keys = [file.relative_to(path).with_suffix("").as_posix() for file in files]
             found = ArrayPerKey(keys, files, lambda number: files[number].read_bytes())
@@ -86,14 +89,15 @@ def open_numpy(spec: ReadSpec) -> ArrayPerKey | RowPerKey:
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise InputError(f"is damaged, or was not saved by NumPy: {str(error)[:100]}") from None
 
 
 def _open_npz(path: Path) -> ArrayPerKey | RowPerKey:
     """Either an array for each key, or one array of keys and one matrix."""
+    file = OpenFile(path)
     with _refusing_damage():
-        zipped = zipfile.ZipFile(path)
+        zipped = zipfile.ZipFile(file.stream())
     members = [member for member in zipped.infolist() if member.filename.endswith(".npy")]
     names = [member.filename.removesuffix(".npy") for member in members]
 

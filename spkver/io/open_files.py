@@ -1,5 +1,6 @@
 """A file that is opened once and read at any offset, from any thread."""
 
+import errno
 import io
 import os
 import weakref
@@ -38,5 +39,7 @@ class _Cursor(io.RawIOBase):
         return count
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        self._offset = offset + (0, self._offset, self._file.size)[whence]
+        if (offset := offset + (0, self._offset, self._file.size)[whence]) < 0:
+            raise OSError(errno.EINVAL, "an offset lies before the start of the file")
+        self._offset = offset
         return self._offset

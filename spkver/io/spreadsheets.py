@@ -33,8 +33,11 @@ def find_delimiter(sample: str) -> str | None:
         # Without a header, tabs are white space like any other.
         if delimiter != "\t" and all(len(row) > 1 and all(len(c.split()) < 2 for c in row) for row in rows[:2]):
             return delimiter
-    quoted = lines and all(re.fullmatch(r'"[^"\s]+"|[^"\s]+', word) for word in lines[0].split()) and '"' in lines[0]
-    return ("\t" if "\t" in lines[0] else " ") if quoted else None
+    # R quotes every text between spaces. Quotes around only some ids are part of those.
+    words = [word for line in lines[:-1] or lines if not line.startswith("#") for word in line.split()]
+    texts = [word for word in words if not is_number(word) and word not in ("TRUE", "FALSE")]
+    is_quoted = texts and all(re.fullmatch(r'"[^"]+"', word) for word in texts)
+    return ("\t" if "\t" in lines[-1] else " ") if is_quoted else None
 
 
 def plain_text(text: str, delimiter: str | None, width: int = 0) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from spkver.errors import InputError
 from spkver.io.lists import Complain, decode, keyed_lines, numbered_lines, read_bytes, read_fields, read_utt2spk, refuse
-from spkver.io.matching import match_names, sided
+from spkver.io.matching import SIDES, match_names, sided, split_side
 
 # Whisper writes one transcript in several forms. Of those, the first is read.
 SUFFIXES = (".json", ".ctm", ".vtt", ".srt", ".txt")
@@ -72,7 +72,7 @@ def read_passages(path: Path) -> list[Passage]:
         return _cues(text, path)
     if not _is_ctm(path, text):
         return [Passage(without_times(text))]
-    if len(recordings := _ctm_recordings(text, path)) > 1:
+    if len(recordings := _without_spare_sides(_ctm_recordings(text, path))) > 1:
         first, second, *_ = recordings
         raise InputError(f"{path}: holds the words of '{first}' and of '{second}', where one recording's are due")
     return next(iter(recordings.values()), [])
@@ -98,38 +98,55 @@ def _files_in(folder: Path) -> dict[str, Path]:
 
 
 def _by_item(recordings: dict[str, list[Passage]], path: Path) -> dict[str, str]:
-    """Words by the ids of the data folder in which `path` lies, if it lies in one."""
-    stretches = _stretches(path.parent)
-    wanted = list(dict.fromkeys(name for names, _, _ in stretches.values() for name in names))
-    matches = {name: name for name in wanted if name in recordings}
-    if unmatched := [names[-1] for names, _, _ in stretches.values() if matches.keys().isdisjoint(names)]:
-        matches |= zip(unmatched, match_names(unmatched, recordings, path), strict=True)
+    """Words by the ids of the data folder in which `path` lies, if it lies in one. Other transcripts keep their name."""
+    stretches, distinct = _stretches(path.parent), _without_spare_sides(recordings)
+    wanted = [*{*stretches, *(stretch.recording for stretch in stretches.values())}]
+    # The sides of a recording that names no channel keep their names, which are those of the trials.
+    wanted = sorted(name for name in wanted if name in recordings or sided(name, 0) not in recordings)
+    found = {
+        name: own for name, own in zip(wanted, match_names(wanted, distinct, path), strict=True) if own in distinct
+    }
     texts, used = {}, set()
-    for item, (names, start, end) in stretches.items():
-        if name := next((matches[one] for one in names if matches.get(one) in recordings), None):
-            used.add(name)
-            is_whole = name == item or (start, end) == (0, math.inf)
-            texts[item] = _joined(recordings[name] if is_whole else _within(recordings[name], start, end, name, path))
-    return {name: _joined(passages) for name, passages in recordings.items() if name not in used} | texts
+    for item, (recording, side, start, end) in stretches.items():
+        if item != recording and item in found:
+            name, (start, end) = found[item], (0, math.inf)
+        elif not (name := side if side in recordings else found.get(recording, "")):
+            continue
+        used |= {name, split_side(name)[0]}
+        is_whole = (start, end) == (0, math.inf)
+        texts[item] = _joined(recordings[name] if is_whole else _within(recordings[name], start, end, name, path))
+    return {name: _joined(passages) for name, passages in distinct.items() if name not in used} | texts
 
 
-def _stretches(folder: Path) -> dict[str, tuple[list[str], float, float]]:
-    """{item: (the names that its transcript may have, its start and end in the recording)}"""
+class _Stretch(NamedTuple):
+    recording: str
+    side: str = ""  # FILE:a or FILE:b, as a CTM would name its channel
+    start: float = 0
+    end: float = math.inf
+
+
+def _stretches(folder: Path) -> dict[str, _Stretch]:
+    """What each item of a data folder is of its recording."""
     if not (folder / "wav.scp").exists():
-        items = read_utt2spk(folder / "utt2spk") if (folder / "utt2spk").exists() else {}
-        return {item: ([item], 0, math.inf) for item in items}
+        return {item: _Stretch(item) for item in (read_utt2spk(path) if (path := folder / "utt2spk").exists() else ())}
     from spkver.io.data_folder import read_audio_items
 
     path = folder / "reco2file_and_channel"
     files = read_fields(path, "recording file A|B", 2, 2) if path.exists() else {}
     stretches = {}
     for key, item in read_audio_items(folder).items():
-        names = [key, item.recording]
-        if item.channel in (0, 1):
-            file = files[item.recording][1][0] if item.recording in files else item.recording
-            names.append(sided(file, item.channel))
-        stretches[key] = names, item.start, math.inf if item.end is None else item.end
+        file = files[item.recording][1][0] if item.recording in files else item.recording
+        side = sided(file, item.channel) if item.channel in (0, 1) else ""
+        stretches[key] = _Stretch(item.recording, side, item.start, math.inf if item.end is None else item.end)
     return stretches
+
+
+def _without_spare_sides(recordings: dict[str, list[Passage]]) -> dict[str, list[Passage]]:
+    return {
+        name: passages
+        for name, passages in recordings.items()
+        if (whole := split_side(name)[0]) == name or whole not in recordings
+    }
 
 
 def _within(passages: list[Passage], start: float, end: float, name: str, path: Path) -> Iterator[Passage]:
@@ -151,7 +168,10 @@ def _is_ctm(path: Path, text: str) -> bool:
 
 
 def _ctm_recordings(text: str, path: Path) -> dict[str, list[Passage]]:
-    """A recording with words on two channels becomes RECORDING:a and RECORDING:b."""
+    """A recording with words on two channels becomes RECORDING:a and RECORDING:b.
+
+    One with words on channel A or B alone keeps its name, and has those two as spare sides, of which one is silent.
+    """
     channels: dict[str, dict[str, list[Passage]]] = defaultdict(lambda: defaultdict(list))
     for number, line in numbered_lines(text, ";;"):
         try:
@@ -162,13 +182,15 @@ def _ctm_recordings(text: str, path: Path) -> dict[str, list[Passage]]:
         except ValueError:
             raise InputError(f"{path}:{number}: expected 'recording channel start duration word'") from None
         channels[recording][channel.lower()].append(passage)
-    recordings = {}
+    recordings: dict[str, list[Passage]] = {}
     for recording, own in channels.items():
         if len(own) > 2:
             raise InputError(f"{path}: '{recording}' has words on {len(own)} channels; give each its own id")
-        for side, channel in enumerate(sorted(own)):
-            name = sided(recording, side) if len(own) > 1 else recording
-            recordings[name] = sorted(own[channel], key=lambda passage: passage.start or 0)
+        sides = [sorted(own[channel], key=lambda passage: passage.start or 0) for channel in sorted(own)]
+        if len(sides) == 1:
+            recordings[recording] = sides[0]
+            sides = [sides[0] if side in own else [] for side in SIDES] if own.keys() <= {*SIDES} else []
+        recordings |= {sided(recording, side): passages for side, passages in enumerate(sides)}
     return recordings
 
 
