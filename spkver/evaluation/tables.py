@@ -1,97 +1,108 @@
-"""Results as tables: the papers' own, and one with every system."""
+"""Tables of systems' figures. Each says at which operating point it was measured."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
-from spkver.evaluation.results import Result
+from spkver.evaluation.measurement import Figures, OperatingPoints
+from spkver.evaluation.metrics import Costs
+from spkver.evaluation.results import Result, paired_difference
+from spkver.evaluation.table import Table, number
 
-MIXES = ("0", "0.1", "0.3", "0.5")
-# The papers' EERs, measured on NIST 2001 data.
-SEQUENCE_KERNEL_TABLES = {
-    "Table 1. UPSK and UMPSK": {"gmm": 7.21, "upsk": 9.37, "umpsk": 7.45, "gmm+upsk": 6.13, "gmm+umpsk": 5.98},
-    "Table 2. TUPSK": {
-        "gmm": 7.21,
-        "umpsk": 7.45,
-        "tupsk2000": 8.07,
-        "tupsk4000": 7.87,
-        "tupsk8000": 7.58,
-        "umpsk+tupsk2000": 7.26,
-        "umpsk+tupsk4000": 7.09,
-        "umpsk+tupsk8000": 6.98,
-        "gmm+umpsk+tupsk8000": 5.83,
-    },
-}
-ALIGNMENT_TABLES = {
-    "Table 1. Prosodic bigrams": {"prosody": (15.13, 13.80, 13.14, 13.67)},
-    "Table 2. Articulatory unigrams": {"artic": (14.33, 11.28, 11.55, 11.45)},
-    "Table 3. Lexical unigrams": {
-        "word1-pca100": (11.41, 10.88, 10.25, 10.75),
-        "word1-pca150": (11.41, 10.78, 9.82, 10.09),
-        "word1-pca200": (11.41, 10.62, 9.56, 9.16),
-    },
-    "Table 4. Lexical bigrams": {
-        "word2-pca100": (9.85, 9.69, 9.29, 9.16),
-        "word2-pca150": (9.85, 9.69, 9.29, 9.02),
-        "word2-pca200": (9.85, 9.56, 9.02, 8.89),
-    },
-}
+INTERVALS = "Intervals resample the speakers."
 
 
-class Table(NamedTuple):
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    def as_text(self) -> str:
-        lines = [self.header, *self.rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        aligned = ["  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines]
-        return "\n".join([self.title, *aligned])
+def eer_cells(figures: Figures) -> list[str]:
+    return [number(figures["eer"], 2), f"{number(figures['eer_low'], 2)}-{number(figures['eer_high'], 2)}"]
 
 
-def paper_tables(results: Mapping[str, Result]) -> Iterator[Table]:
-    """Those of the papers' tables for which every system is there."""
-    for title, paper in SEQUENCE_KERNEL_TABLES.items():
-        if paper.keys() <= results.keys():
-            figures = {name: results[name].figures for name in paper}
-            rows = [
-                [name, f"{own['eer']:.2f}", f"{own['min_dcf']:.4f}", f"{paper[name]:.2f}"]
-                for name, own in figures.items()
-            ]
-            yield Table(title, ["system", "EER %", "minDCF", "paper's EER % on NIST"], rows)
-    for title, grid in ALIGNMENT_TABLES.items():
-        systems = {row: [row.partition("-")[0], *(f"{row}-align{mix}" for mix in MIXES[1:])] for row in grid}
-        if all(name in results for names in systems.values() for name in names):
-            rows = [
-                [
-                    row,
-                    *(f"{results[name].figures['eer']:.2f}" for name in names),
-                    " ".join(f"{eer:5.2f}" for eer in grid[row]),
-                ]
-                for row, names in systems.items()
-            ]
-            yield Table(f"{title}, EER %", ["", *(f"l={mix}" for mix in MIXES), "paper's on NIST"], rows)
+def dcf_cells(figures: Figures, costs: Costs, name: str = "min_dcf") -> list[str]:
+    return [number(figures[name], costs.decimals), number(figures[f"{name}_normalized"], 3)]
 
 
-def summary_table(results: Mapping[str, Result], subsets: Sequence[str]) -> Table:
-    def row(name: str, figures: Mapping[str, float]) -> list[str]:
-        pooled = [
-            f"{figures['eer']:.2f}",
-            f"{figures['eer_low']:.2f}-{figures['eer_high']:.2f}",
-            f"{figures['min_dcf']:.4f}",
+def difference_cells(found: Mapping[str, float], decimals: int) -> list[str]:
+    difference, low, high = (number(found[name], decimals, "+") for name in ("difference", "low", "high"))
+    return [difference, f"{low} to {high}", f"{found['p']:.3f}"]
+
+
+def summary_table(results: Mapping[str, Result], costs: Costs) -> Table:
+    header = ["system", "EER %", "95% interval", "minDCF", "normalised"]
+    header += [level["level"] for level in next(iter(results.values())).subsets]
+    rows = [
+        [
+            name,
+            *eer_cells(own.figures),
+            *dcf_cells(own.figures, costs),
+            *(number(level["eer"], 2) for level in own.subsets),
         ]
-        return [name, *pooled, *(f"{figures[f'eer_{subset}']:.2f}" for subset in subsets)]
+        for name, own in results.items()
+    ]
+    note = f"minDCF is at {costs}. {INTERVALS}"
+    if any(result.figures["no_evidence"] for result in results.values()):
+        header.append("no evidence")
+        rows = [[*row, str(result.figures["no_evidence"])] for row, result in zip(rows, results.values(), strict=True)]
+        note += " Trials with no evidence count as rejected."
+    return Table("All systems, with EER % by split and sex", header, rows, note)
 
-    header = ["system", "EER %", "95% interval", "minDCF", *subsets]
-    rows = [row(name, result.figures) for name, result in results.items()]
-    return Table("All systems, with EER % by split and sex. Intervals resample speakers.", header, rows)
+
+def cost_table(results: Mapping[str, Result], points: OperatingPoints) -> Table:
+    rows = []
+    for name, result in results.items():
+        figures, information = result.figures, [number(result.figures[key], 3) for key in ("cllr", "min_cllr")]
+        for place, (costs, point) in enumerate(zip(points.costs, figures["operating_points"], strict=True)):
+            cells = [str(place + 1), *dcf_cells(point, costs), *dcf_cells(point, costs, "act_dcf")]
+            rows.append(["", *cells, "", ""] if place else [name, *cells, *information])
+        if len(points.costs) > 1:
+            least, actual = (number(figures[f"mean_{kind}_dcf_normalized"], 3) for kind in ("min", "act"))
+            rows.append(["", "mean", "", least, "", actual, "", ""])
+    header = ["system", "point", "minDCF", "normalised", "actual DCF", "normalised", "Cllr", "minimum Cllr"]
+    note = " ".join(f"Point {place} is {costs}." for place, costs in enumerate(points.costs, 1))
+    if len(points.costs) == 1:
+        header, *rows = ([row[0], *row[2:]] for row in [header, *rows])
+        note = f"DCFs are at {points.costs[0]}."
+    note += " Actual DCF and Cllr take the scores as log-likelihood ratios, which only calibrated ones are."
+    return Table("Costs and calibration", header, rows, note)
 
 
-def calibration_table(results: Mapping[str, Result]) -> Table:
-    columns = {"act_dcf": "actual DCF", "min_dcf": "minDCF", "cllr": "Cllr", "min_cllr": "minimum Cllr"}
-    rows = [[name, *(f"{result.figures[column]:.4f}" for column in columns)] for name, result in results.items()]
-    return Table(
-        "Calibration, which only fused or calibrated scores can be expected to have",
-        ["system", *columns.values()],
-        rows,
-    )
+def threshold_table(results: Mapping[str, Result], points: OperatingPoints) -> Table:
+    header = ["system", "at the EER"]
+    header += [cell for rate in points.false_alarm_rates for cell in (f"at {100 * rate:g}% false alarms", "misses %")]
+    rows = []
+    for name, result in results.items():
+        rows.append([name, f"{result.figures['eer_threshold']:.6g}"])
+        for point in result.figures["false_alarm_rates"]:
+            rows[-1] += [f"{point['threshold']:.6g}", number(point["miss_percent"], 2)]
+    return Table("Thresholds", header, rows, "They were set on these trials. A score at or above one is accepted.")
+
+
+def condition_table(system: str, figures: Figures, costs: Costs) -> Table:
+    header = ["condition", "level", "trials", "targets", "EER %", "minDCF", "normalised", "misses %", "false alarms %"]
+    rows, previous = [], None
+    for level in figures["conditions"]:
+        names = [level["condition"] if level["condition"] != previous else "", level["level"]]
+        errors = [number(level[name], 2) for name in ("miss_percent", "false_alarm_percent")]
+        counts = [str(level["trials"]), str(level["targets"])]
+        rows.append([*names, *counts, number(level["eer"], 2), *dcf_cells(level, costs), *errors])
+        previous = level["condition"]
+    note = f"minDCF is at {costs}. Misses and false alarms are at the EER threshold of all the trials."
+    return Table(f"{system} by condition", header, rows, note, text_columns=2)
+
+
+def comparison_tables(results: Mapping[str, Result], reference: str, points: OperatingPoints) -> Iterator[Table]:
+    """One for each operating point."""
+    others = {name: paired_difference(own, results[reference], points) for name, own in results.items()}
+    del others[reference]
+    header = ["system", "EER %", "95% interval", "p", "minDCF", "95% interval", "p", "normalised"]
+    for place, costs in enumerate(points.costs if others else ()):
+        rows = []
+        for name, found in others.items():
+            point = found["operating_points"][place]
+            normalized = number(point["min_dcf_normalized"]["difference"], 3, "+")
+            rows.append(
+                [
+                    name,
+                    *difference_cells(found["eer"], 2),
+                    *difference_cells(point["min_dcf"], costs.decimals),
+                    normalized,
+                ]
+            )
+        note = f"minDCF is at {costs}. A difference whose interval holds 0 may be chance."
+        yield Table(f"Each system less {reference}, on the same draws of speakers", header, rows, note)

@@ -1,50 +1,71 @@
-"""Measure scores against trial labels: EER, minDCF, Cllr and DET curves.
+"""Measure scores against trial labels: EER, minDCF, Cllr, thresholds and DET curves.
 
-The EER is where the straight lines between the DET curve's corners cross miss = false alarm; tied scores move together.
-The DCF is not normalised. Actual DCF and Cllr take scores as natural log-likelihood ratios, which `fuse` makes.
+Give one or more score files and then the trial list, which may be left out if the scores have labels. Further columns
+of the list are conditions, and each is measured apart. Actual DCF and Cllr take scores as natural log-likelihood
+ratios, which `fuse` makes. docs/evaluation.md defines every figure.
 
 \b
 Example:
   spkver eer --det det.png gmm.txt upsk.txt task/split1/trials
+  spkver eer --operating-point sre16,voxsrc --false-alarm-rate 0.001 gmm.txt task/split1/trials
 """
 
-import json
 from pathlib import Path
 
 import click
 
-from spkver.cli.measuring import cost_options, system_names, write_figure
+from spkver.cli import measuring
 from spkver.cli.params import InFile, OutFile
 from spkver.cli.stage import stage
-from spkver.evaluation.metrics import Costs, Curve, calibration_figures
+from spkver.cli.trial_sets import list_conditions
+from spkver.errors import InputError
+from spkver.evaluation.measurement import OperatingPoints, describe, measure
+from spkver.evaluation.tables import condition_table
 from spkver.io.trials import Scores, Trials
-
-LINE = (
-    "{system}: EER {eer:.2f}%, minDCF {min_dcf:.4f}, "
-    "actual DCF {act_dcf:.4f}, Cllr {cllr:.3f}, minimum Cllr {min_cllr:.3f}"
-)
 
 
 @stage
 @click.option("--json/--no-json", "as_json", help="Print one JSON object for each system.")
 @click.option("--det", type=OutFile(), help="Draw the DET curves into this .png, .pdf or .svg file.")
-@cost_options
-@click.argument("scores", type=InFile(), nargs=-1, required=True)
-@click.argument("trials", type=InFile())
-def command(as_json: bool, det: Path | None, scores: tuple[Path, ...], trials: Path, **cost_fields: float) -> str:
-    key, costs = Trials(trials), Costs(**cost_fields)
-    labels = key.two_classes()
-    counts = {"trials": len(labels), "targets": int(labels.sum())}
-    curves, lines = {}, []
-    for name, path in zip(system_names(scores), scores, strict=True):
-        values = Scores(path).of(key)
-        curves[name] = curve = Curve.from_scores(values, labels)
-        figures = {"system": name, "eer": curve.eer(), "min_dcf": curve.min_dcf(costs)}
-        figures |= calibration_figures(values, labels, curve, costs)
-        lines.append(json.dumps(figures | counts) if as_json else LINE.format(**figures))
+@click.option("--by", type=InFile(), multiple=True, help="Also measure by what this utt2* file says of the test items.")
+@measuring.quality_option
+@measuring.false_alarm_option
+@measuring.operating_point_options
+@click.argument("files", metavar="SCORES... [TRIALS]", type=InFile(), nargs=-1, required=True)
+def command(
+    as_json: bool,
+    det: Path | None,
+    by: tuple[Path, ...],
+    quality: Path | None,
+    points: OperatingPoints,
+    files: tuple[Path, ...],
+) -> str:
+    labelled = Scores(files[0]) if len(files) == 1 else _labelled_scores(files[-1])
+    if labelled is not None and labelled.labels is None:
+        raise InputError(f"{files[-1]}: these scores have no labels; name the trial list after them")
+    trials, paths = (Trials(files[-1]), files[:-1]) if labelled is None else (labelled.as_trials(), files)
+    labels, conditions = trials.two_classes(), list_conditions(trials, by, quality)
+    curves, lines = {}, list[str]()
+    for name, path in zip(measuring.system_names(paths), paths, strict=True):
+        scores = labelled if labelled is not None and path == labelled.path else Scores(path)
+        figures, curves[name] = measure(scores.of(trials), labels, points, conditions)
+        lines += [measuring.json_line({"system": name} | figures)] if as_json else describe(name, figures, points)
+        if conditions and not as_json:
+            lines.append(f"\n{condition_table(name, figures, points.costs[0]).as_text()}\n")
+        if not det:
+            curves.clear()
     if det:
         from spkver.evaluation.figures import det_figure
 
-        write_figure(det, det_figure(curves))
-    click.echo("\n".join(lines))
-    return "{trials} trials, {targets} target".format(**counts)
+        measuring.write_figure(det, det_figure(curves))
+    click.echo("\n".join(lines).rstrip())
+    return f"{len(labels)} trials, {labels.sum()} target"
+
+
+def _labelled_scores(path: Path) -> Scores | None:
+    """None for a trial list. A pipe can be read only once, so it is taken for one."""
+    try:
+        scores = Scores(path) if path.is_file() else None
+    except InputError:
+        return None
+    return scores if scores is not None and scores.labels is not None else None
