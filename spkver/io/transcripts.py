@@ -98,7 +98,7 @@ def _files_in(folder: Path) -> dict[str, Path]:
 
 
 def _by_item(recordings: dict[str, list[Passage]], path: Path) -> dict[str, str]:
-    """Words by the ids of the data folder in which `path` lies, if it lies in one. Other transcripts keep their name."""
+    """Words by the ids of the data folder in which `path` lies, if it lies in one. Others keep their names."""
     stretches, distinct = _stretches(path.parent), _without_spare_sides(recordings)
     wanted = [*{*stretches, *(stretch.recording for stretch in stretches.values())}]
     # The sides of a recording that names no channel keep their names, which are those of the trials.
@@ -128,7 +128,8 @@ class _Stretch(NamedTuple):
 def _stretches(folder: Path) -> dict[str, _Stretch]:
     """What each item of a data folder is of its recording."""
     if not (folder / "wav.scp").exists():
-        return {item: _Stretch(item) for item in (read_utt2spk(path) if (path := folder / "utt2spk").exists() else ())}
+        items = read_utt2spk(folder / "utt2spk") if (folder / "utt2spk").exists() else {}
+        return {item: _Stretch(item) for item in items}
     from spkver.io.data_folder import read_audio_items
 
     path = folder / "reco2file_and_channel"
