@@ -9,13 +9,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from spkver.arrays import Bools, Floats, Ints, blocks, widened
 from spkver.errors import InputError
 from spkver.features.normalization import warp_to_normal
+from spkver.features.spectra import BLOCK_FRAMES, BandPowers
 from spkver.features.speech import detect_speech, frame_power, speech_at, strong_frames
 
 SAMPLE_SCALE = 32768  # Kaldi works on 16-bit sample values
 ENERGY_FLOOR = np.finfo(np.float32).eps
 LIFTER = 22
 DELTA_REACH = 2
-BLOCK_FRAMES = 512
 TELEPHONE_RATE = 8000
 
 
@@ -74,17 +74,18 @@ class FilterBank:
         return triangles
 
     @cached_property
-    def _matrices(self) -> tuple[Floats, Floats]:
-        """Frame -> real and imaginary parts of the bins in use, and their squares -> filter energies.
-
-        Mean removal, pre-emphasis, the window and the DFT are all linear, so one product does them, faster than an FFT.
-        """
-        frames = np.eye(self.width) - 1 / self.width
-        frames -= self.preemphasis * np.column_stack([frames[:, 0], frames[:, :-1]])
+    def _band_powers(self) -> BandPowers:
         used = np.flatnonzero(self._triangles.any(axis=1))
-        spectra = np.fft.rfft(frames * np.hamming(self.width) * SAMPLE_SCALE, self._fft_size)[:, used]
-        filters = np.vstack([self._triangles[used]] * 2)
-        return np.hstack([spectra.real, spectra.imag]).astype(np.float32), filters.astype(np.float32)
+        return BandPowers(np.hamming(self.width) * SAMPLE_SCALE, used / self._fft_size, self._triangles[used])
+
+    def _emphasized(self, frames: Floats) -> Floats:
+        """Each frame with its mean removed and then pre-emphasised, in place."""
+        rest = np.float32(1 - self.preemphasis)
+        means, firsts, flat = frames @ np.full(self.width, rest / self.width), frames[:, 0] * rest, frames.ravel()
+        flat[1:] -= np.float32(self.preemphasis) * flat[:-1]
+        frames[:, 0] = firsts
+        frames -= means[:, None]
+        return frames
 
     def frames(self, samples: Floats) -> Floats:
         """A (frames, width) view of the samples."""
@@ -102,11 +103,9 @@ class FilterBank:
     def log_energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
         """(frames, filters), for all frames or the given `rows`."""
         rows = np.arange(len(frames)) if rows is None else rows
-        transform, filters = self._matrices
         energies = np.empty((len(rows), self.num_filters), np.float32)
         for block in blocks(len(rows), BLOCK_FRAMES):
-            spectra = frames[rows[block]].astype(np.float32, copy=False) @ transform
-            np.matmul(np.square(spectra, out=spectra), filters, out=energies[block])
+            energies[block] = self._band_powers(self._emphasized(np.ascontiguousarray(frames[rows[block]], np.float32)))
         return np.log(np.maximum(energies, ENERGY_FLOOR, out=energies), out=energies)
 
 

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from spkver.arrays import Bools, Floats, Ints, blocks, widened
 from spkver.features.network import Network
+from spkver.features.spectra import BLOCK_FRAMES, BandPowers
 
 SHIPPED_MODEL = Path(__file__).with_name("speech.mdl")
 STEPS_PER_SECOND = 100
@@ -25,7 +26,6 @@ LOWEST_SHARE = 1e-6  # of the level
 CONTEXTS = ((-1, 0, 1), (-1, 0, 1), (-3, 0, 3), (-7, 0, 7), (-14, 0, 14), (0,))
 LIKELY, SURE = 0.0, 3.0  # log odds: a stretch of likely speech counts if it is sure somewhere
 EDGE_RISE = 4
-BLOCK_LOOKS = 512
 
 SILENT_POWER = 1e-9  # -90 dB: about one step of 16-bit audio
 ROUNDING = 1e-5  # of a float32 sum, which would make a constant offset look like sound
@@ -43,26 +43,23 @@ def step_count(samples: Floats, rate: int) -> int:
 
 
 @cache
-def _analysis(rate: int) -> tuple[Floats, Floats]:
-    """Frame -> real and imaginary parts at BINS, and their squares -> mel bands. Every rate gives the same bands."""
-    times = np.arange(round(LOOK_SECONDS * rate)) / rate
-    waves = np.exp(2j * np.pi * np.outer(times, BINS)) * np.hanning(len(times) + 2)[1:-1, None] / len(times)
-    waves = (waves - waves.mean(axis=0)) * (rate / 2 > BINS)
-    mels = np.log1p(BINS / 700)
+def _mel_bands(rate: int) -> BandPowers:
+    """The same bands at every rate."""
+    width, mels = round(LOOK_SECONDS * rate), np.log1p(BINS / 700)
     middles = np.linspace(mels[0], mels[-1], BANDS)
-    triangles = np.maximum(0, 1 - np.abs(mels - middles[:, None]) / (middles[1] - middles[0]))
-    return np.hstack([waves.real, waves.imag]).astype(np.float32), np.tile(triangles, 2).astype(np.float32)
+    triangles = np.maximum(0, 1 - np.abs(mels[:, None] - middles) / (middles[1] - middles[0]))
+    heard = rate / 2 > BINS
+    return BandPowers(np.hanning(width + 2)[1:-1] / width, BINS[heard] / rate, triangles[heard], remove_mean=True)
 
 
 def band_powers(samples: Floats, rate: int) -> Floats:
     """(BANDS, looks), for at least 40 ms of samples."""
-    transform, bands = _analysis(rate)
-    looks, frames = -(-step_count(samples, rate) // STEPS_PER_LOOK), sliding_window_view(samples, len(transform))
+    looks = -(-step_count(samples, rate) // STEPS_PER_LOOK)
+    frames = sliding_window_view(samples, round(LOOK_SECONDS * rate))
     starts = np.minimum((np.arange(looks) * STEPS_PER_LOOK + 1) * rate // STEPS_PER_SECOND, len(frames) - 1)
     powers = np.empty((BANDS, looks), np.float32)
-    for block in blocks(looks, BLOCK_LOOKS):
-        spectra = frames[starts[block]].astype(np.float32, copy=False) @ transform
-        powers[:, block] = bands @ np.square(spectra, out=spectra).T
+    for block in blocks(looks, BLOCK_FRAMES):
+        powers[:, block] = _mel_bands(rate)(frames[starts[block]].astype(np.float32, copy=False)).T
     return powers
 
 

@@ -14,7 +14,10 @@ def sound(rng):
     return ((buzz(2) + rng.normal(0, 20, 16000)) / 32768).astype(np.float32)
 
 
-@pytest.mark.parametrize("front_end", [FrontEnd(), FrontEnd(frame_length=25, low_freq=20, high_freq=3900, use_c0=True)])
+@pytest.mark.parametrize(
+    "front_end",
+    [FrontEnd(), FrontEnd(frame_length=12.125), FrontEnd(frame_length=25, low_freq=20, high_freq=3900, use_c0=True)],
+)
 def test_cepstra_are_kaldis(front_end, sound):
     options = kaldi.MfccOptions()
     frame, mel = options.frame_opts, options.mel_opts
