@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 # Arguments, settings and steps. A recipe only lists its steps, and `spkver run-steps` runs those that are needed.
 set -eo pipefail
 shopt -s extglob
@@ -56,11 +56,12 @@ read_settings() {
   [[ $found ]]
 }
 
-# step STAGE LABEL spkver ...: STAGE is the number for --stage, and LABEL the name by which settings find the step.
+# step PHASE LABEL spkver ...: PHASE is the number for --stage, and LABEL the name by which settings find the step.
 step() {
   plan+=("$#" "$@")
 }
 
+# Runs every listed step that is not up to date.
 run_steps() {
-  exec spkver run-steps "${defaults[@]}" --plan <(printf '%s\0' "${plan[@]}") -- "$exp" "${options[@]}"
+  exec spkver run-steps "${defaults[@]}" "$@" --plan <(printf '%s\0' "${plan[@]}") -- "$exp" "${options[@]}"
 }

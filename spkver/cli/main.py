@@ -5,8 +5,6 @@ import gc
 import importlib
 import logging
 import os
-import signal
-import sys
 from pathlib import Path
 
 import click
@@ -14,6 +12,20 @@ import click
 from spkver import __version__
 
 STAGE_FOLDER = Path(__file__).with_name("stages")
+NAME_WIDTH = 17
+# In the order of the chain. Only recipes call the stages that are not here.
+HELP_GROUPS = {
+    "Run an experiment": "prepare validate recipe",
+    "Use a trained system": "pack-system apply-system enroll verify identify",
+    "1. Features": "detect-speech extract-mfcc extract-embedding extract-prosody* extract-artic*",
+    "2. The UBM": "train-ubm* select-components adapt-gmm",
+    "3. One vector for each item": "train-psk map-psk* map-gsv train-ivector map-ivector map-anchor "
+    "quantize-prosody count-ngrams lexical-ngrams*",
+    "4. Linear maps": "align-kernel* train-projection project",
+    "5. Models and scores": "train-svm* score* score-gmm score-umpsk train-plda score-pairs normalize-scores fuse",
+    "6. Results": "eer* compare report",
+    "Tools": "show copy plot-item make-lists import-kernel convert-ubm train-artic check-artic train-detector",
+}
 
 
 class Stages(click.Group):
@@ -27,8 +39,12 @@ class Stages(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Stages"):
-            formatter.write_dl([(name, _purpose(name)) for name in self.list_commands(ctx)])
+        for title, stages in HELP_GROUPS.items():
+            with formatter.section(title):
+                names = [name for name in stages.split() if name.strip("*") in self.list_commands(ctx)]
+                formatter.write_dl(
+                    [(name.replace("*", " *").ljust(NAME_WIDTH), _purpose(name.strip("*"))) for name in names]
+                )
 
 
 def _purpose(stage: str) -> str:
@@ -41,9 +57,10 @@ def _purpose(stage: str) -> str:
 @click.version_option(__version__, prog_name="spkver")
 @click.pass_context
 def spkver(context: click.Context) -> None:
-    """Classical speaker verification in the Kaldi style.
+    """Speaker verification in the Kaldi style.
 
-    Start with `spkver recipe demo`. `spkver STAGE --help` explains a stage.
+    Start with `spkver recipe demo`. `spkver STAGE --help` explains a stage. A * marks the nine main stages of the two
+    papers.
     """
     name = "recipe" if context.invoked_subcommand == "run-steps" else context.invoked_subcommand
     logging.addLevelName(logging.INFO, "")
@@ -57,8 +74,6 @@ def main() -> None:
     os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     # Freeing one large block makes glibc keep later ones, where it would fault each item's pages in anew.
     bytes(31 << 20)
-    # Leaving by an exception removes unfinished outputs.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # Collecting garbage among the libraries' objects, as they load and again at the exit, takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

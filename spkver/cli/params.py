@@ -39,7 +39,10 @@ class InArchive(_Parsed):
 
 
 class InFolder(_Parsed):
-    """A folder of which the stage reads the files that match `patterns`. With wav.scp goes the audio that it names."""
+    """A folder of which the stage reads the files that match `patterns`, or a file in its place.
+
+    With wav.scp goes the audio that it names.
+    """
 
     name = "dir"
 
@@ -122,7 +125,8 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
 COUNT = click.IntRange(min=1)
 POSITIVE = Number(min=0, min_open=True)
 AUDIO_FOLDER = InFolder("wav.scp", "segments", "reco2file_and_channel", "turns", is_heavy=True)
-TASK_FOLDER = InFolder("background", "*/enroll", "*/trials", "*/background", "data/utt2spk", "data/spk2gender")
+TASK_FOLDER = InFolder("background", "*/enroll", "*/trials", "*/background", "data/utt2*", "data/spk2gender")
+TRANSCRIPTS = InFolder("**/*.*", "../segments", "../reco2file_and_channel")
 
 background_option = click.option("--background", type=InFile(), required=True, help="The items to train on.")
 utt2spk_option = click.option("--utt2spk", type=InFile(), required=True, help="The speaker of each item.")

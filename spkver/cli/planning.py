@@ -3,7 +3,7 @@
 import json
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,25 +17,17 @@ from spkver.cli.stage import Stage, log
 from spkver.errors import InputError
 from spkver.io.archives import Archive, join_archives
 from spkver.io.models import join_models
+from spkver.io.options import parse_setting
 from spkver.io.outputs import output_file
 from spkver.io.specifiers import ReadSpec, WriteSpec
 from spkver.jobs.step import Output, Step
+from spkver.planning.lines import Line
 
 
-def read_steps(plan: bytes, settings: RecipeSettings, experiment: Path) -> list[Step]:
-    """A plan holds, for each step, its number of words and then the words, all ended by zero bytes.
-
-    Systems that need the same work list the same step, which is kept once.
-    """
-    words = iter(plan.decode().split("\0")[:-1])
-    listed = dict.fromkeys(tuple(next(words) for _ in range(int(count))) for count in words)
+def checked_steps(listed: Iterable[Step], settings: RecipeSettings, experiment: Path) -> list[Step]:
+    """Systems that need the same work may list the same step, which is kept once."""
     steps: dict[str, Step] = {}
-    for stage, label, program, *command in listed:
-        if program != "spkver":
-            raise InputError(
-                f"`{program}` is no spkver stage; put it in a pipe, as in spkver copy 'ark:{program} ... |'"
-            )
-        step = _step(int(stage), label, command, settings)
+    for step in listed:
         if not step.files or not all(path.is_relative_to(experiment) for path in step.files):
             raise InputError(f"`{step.command}` must write files, and only inside {experiment}")
         if (other := steps.setdefault(step.name(experiment), step)).words != step.words:
@@ -46,6 +38,10 @@ def read_steps(plan: bytes, settings: RecipeSettings, experiment: Path) -> list[
         labels = sorted({step.label for step in steps.values() if step.words[0] == scope(setting)[1]})
         if labels and not any(applies(setting, label, scope(setting)[1]) for label in labels):
             log.warning("%s: --%s matches none of the labels %s", setting.where, setting.name, ", ".join(labels))
+    for sweep in settings.sweeps:
+        swept = parse_setting(f"--{sweep.lstrip('-')}", "--sweep")
+        if "." in swept.name and not any(applies(swept, step.label, step.words[0]) for step in steps.values()):
+            raise InputError(f"--sweep {sweep}: no step of these systems takes that setting")
     return list(steps.values())
 
 
@@ -64,11 +60,12 @@ def _find_stage(name: str, where: str) -> Stage:
     return found
 
 
-def _step(number: int, label: str, listed: list[str], settings: RecipeSettings) -> Step:
-    name, *arguments = listed
+def make_step(line: Line, settings: RecipeSettings) -> Step:
+    """The line, with the settings that are meant for it."""
+    number, label, (name, *arguments) = line
     stage = _find_stage(name, "recipe")
-    configured = {scope(setting)[2]: setting for setting in settings.for_step(label, name)}
-    arguments += [stage.setting(option, setting.value, setting.where) for option, setting in configured.items()]
+    configured = [s._replace(name=scope(s)[2]) for s in settings.for_step(label, name)]
+    arguments += stage.setting_words(configured)
     try:
         context = stage.make_context(name, list(arguments))
     except click.UsageError as error:
@@ -87,7 +84,7 @@ def _step(number: int, label: str, listed: list[str], settings: RecipeSettings) 
                 step.heavy |= isinstance(kind, InArchive) or getattr(kind, "is_heavy", False)
         elif isinstance(kind, OutFile | OutArchive | OutFolder):
             step.outputs += [_output(kind, one, as_typed[param.name]) for one in _each(value)]
-        elif param.name != "part" and not isinstance(value, Path):
+        elif param.name not in ("part", *stage.unused(context.params)) and not isinstance(value, Path):
             step.settings[param.name] = json.loads(json.dumps(value))
     return step
 
@@ -100,9 +97,14 @@ def _add_input(step: Step, kind: click.ParamType[Any], value: Any) -> None:
     if isinstance(value, ReadSpec):
         step.add_archive(value)
     elif isinstance(kind, InFolder):
+        paths = [value] if value.is_file() else []
         for pattern in kind.patterns:
-            for path in sorted(value.glob(pattern)) if "*" in pattern else [value / pattern]:
-                step.add_file(path)
+            if pattern.startswith("../"):
+                paths.append(value.parent / pattern[3:])
+            elif not value.is_file():
+                paths += sorted(value.glob(pattern)) if "*" in pattern else [value / pattern]
+        for path in paths:
+            step.add_file(path)
     else:
         step.add_file(value)
 
@@ -111,6 +113,10 @@ def _output(kind: click.ParamType[Any], value: Any, word: str) -> Output:
     if isinstance(kind, OutFolder):
         return Output([value.absolute() / name for name in kind.names], word, "", None)
     if isinstance(value, WriteSpec):
+        if value.scp_command:
+            raise InputError(
+                f"'{word}': a step's scp must be a file, so that a rerun can tell whether it is up to date"
+            )
         return Output(
             [path.absolute() for path in (value.path, value.scp) if path], word, "ark:", partial(_join_arks, value)
         )

@@ -3,14 +3,14 @@
 import copy
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from spkver.errors import InputError, message_of
-from spkver.io.options import read_options
+from spkver.io.options import Setting, read_options
 from spkver.io.outputs import transaction
 
 log = logging.getLogger("spkver")
@@ -38,6 +38,22 @@ class Stage(click.Command):
             return f"--{name}={value}"
         return option.opts[0] if converted == (f"--{name}" in option.opts) else option.secondary_opts[0]
 
+    def setting_words(self, settings: Sequence[Setting]) -> list[str]:
+        """The last setting of an option wins. An option that takes several values gets all of that setting's file."""
+        last = {setting.name: setting for setting in settings}
+
+        def counts(setting: Setting) -> bool:
+            option, source = self.option(setting.name), last[setting.name].where.rpartition(":")[0]
+            return setting is last[setting.name] or bool(
+                option and option.multiple and setting.where.rpartition(":")[0] == source
+            )
+
+        return [self.setting(*setting) for setting in settings if counts(setting)]
+
+    def unused(self, params: dict[str, Any]) -> Sequence[str]:
+        """The options that cannot change the result of this call, so that a recipe does not run it again for them."""
+        return ["mix"] * (self.name == "align-kernel" and not params["wspec"])
+
     def as_typed(self, args: list[str]) -> dict[str, Any]:
         """Each parameter's words, before its type converts them. Mistakes are left for the real parse to report."""
         params = [copy.copy(param) for param in self.params]
@@ -46,13 +62,16 @@ class Stage(click.Command):
             if not (isinstance(param, click.Option) and param.is_flag):  # its type is what gives a flag its --no- form
                 param.type = click.UNPROCESSED
         untyped = click.Command(self.name, params=params)
+        untyped.allow_interspersed_args = self.allow_interspersed_args
         return untyped.make_context(self.name, list(args), resilient_parsing=True).params
 
     def expanded(self, args: list[str]) -> list[str]:
         """The arguments as click knows them, after those of any --config files."""
         args = [self._kaldi_flag(word) for word in args]
         paths = self.as_typed(args)["config"] or ()
-        return [self.setting(*line) for path in paths for line in read_options(Path(path))] + args
+        typed = {word[2:].partition("=")[0] for word in args if word.startswith("--")}
+        configured = [setting for path in paths for setting in read_options(Path(path))]
+        return self.setting_words([setting for setting in configured if setting.name not in typed]) + args
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:

@@ -5,6 +5,7 @@ An n-gram is known by a 64-bit hash, so any order takes the same room, and nothi
 
 import zlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -45,13 +46,17 @@ def _merged(bags: Sequence[Bag]) -> Bag:
     return Bag(codes, np.bincount(index, np.concatenate([bag.counts for bag in bags]), len(codes)).astype(np.int64))
 
 
+@dataclass(frozen=True)
 class Vocabulary:
-    """The n-grams that the background has at least `min_count` times.
+    codes: Codes  # sorted
+    counts: Ints  # in the background
 
-    If those are under `fewest` or over `most`, it holds that many of the commonest instead.
-    """
+    @classmethod
+    def learn(cls, background: Iterable[Bag], min_count: int, fewest: int = 0, most: int | None = None) -> "Vocabulary":
+        """The n-grams that the background has at least `min_count` times.
 
-    def __init__(self, background: Iterable[Bag], min_count: int, fewest: int = 0, most: int | None = None) -> None:
+        If those are under `fewest` or over `most`, it holds that many of the commonest instead.
+        """
         bags, waiting = [], 0
         for bag in background:
             bags.append(bag)
@@ -60,7 +65,7 @@ class Vocabulary:
         codes, counts = _merged(bags)
         size = max(int((counts >= min_count).sum()), fewest)
         kept = np.sort(np.argsort(-counts, kind="stable")[:size][:most])
-        self.codes, self.counts = codes[kept], counts[kept]
+        return cls(codes[kept], counts[kept])
 
     def __len__(self) -> int:
         return len(self.codes)

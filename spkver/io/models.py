@@ -4,7 +4,7 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from spkver.io.archives import Archive
 from spkver.io.origins import Origin, require_same_origin
 from spkver.io.outputs import output_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 differs from 1 only in its digest
 HEADER = "header.json"
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError)
@@ -49,8 +49,11 @@ class Model:
         try:
             self._bundle = zipfile.ZipFile(path)
             header = json.loads(self._bundle.read(HEADER))
-            if (version := header["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"{path}: has format {version}; this spkver reads up to {FORMAT_VERSION}. Upgrade it")
+            self.version: int = header["format_version"]
+            if self.version > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: has format {self.version}; this spkver reads up to {FORMAT_VERSION}. Upgrade it"
+                )
             self.kind: str = header["kind"]
             self.settings: dict[str, Any] = header["settings"]
             self.input: Origin = header["input"]
@@ -65,8 +68,8 @@ class Model:
 
     @property
     def digest(self) -> str:
-        """A short name for the arrays' contents, to put in the origin of whatever is made with them."""
-        checksums = [member.CRC for member in self._bundle.infolist() if member.filename != HEADER]
+        """A short name for the arrays and settings, to put in the origin of whatever is made with them."""
+        checksums = [member.CRC for member in self._bundle.infolist() if member.filename != HEADER or self.version > 1]
         return f"{zlib.crc32(json.dumps(checksums).encode()):08x}"
 
     def __getitem__(self, name: str) -> NDArray[Any]:
@@ -80,6 +83,13 @@ class Model:
         except _DAMAGE:
             raise InputError(f"{self.path}: the array '{name}' is missing or damaged") from None
 
+    def arrays(self) -> Iterator[tuple[str, NDArray[Any]]]:
+        return ((name, self[name]) for name in self.names)
+
+    def rows(self, names: Sequence[str]) -> NDArray[Any]:
+        """The named arrays, each flattened into one row."""
+        return np.array([self[name].ravel() for name in names])
+
     def require_input(self, archive: Archive) -> None:
         require_same_origin(self.path, self.input, archive.name, archive.signature)
 
@@ -87,5 +97,5 @@ class Model:
 def join_models(parts: Sequence[Path], path: Path) -> None:
     """One model file with the arrays of all `parts`, which have the same header and different array names."""
     models = [Model(part) for part in parts]
-    arrays = ((name, model[name]) for model in models for name in model.names)
+    arrays = (named for model in models for named in model.arrays())
     write_model(path, models[0].kind, arrays, settings=models[0].settings, input=models[0].input)

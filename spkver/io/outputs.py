@@ -79,7 +79,7 @@ def output_file(path: Path) -> Iterator[BinaryIO]:
     with transaction() as staged:
         if final in staged:
             raise InputError(f"{path}: named as two outputs; give each its own file")
-        staged[final] = final.with_name(f".{final.name}.{os.getpid()}.partial")
+        staged[final] = final.with_name(f".{final.name}.{os.urandom(6).hex()}.partial")
         with io.BufferedWriter(_OutputFile(staged[final], "w", path)) as stream:
             yield stream
 

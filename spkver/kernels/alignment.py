@@ -13,6 +13,7 @@ from spkver.kernels.principal import scatter
 from spkver.kernels.speakers import speaker_sums
 
 NEGLIGIBLE = 1e-10  # as a share of the largest
+LARGEST_DENSE_DIM = 256
 
 
 class Labelled(NamedTuple):
@@ -41,19 +42,20 @@ class Labelled(NamedTuple):
         return float(np.trace(target) / (np.linalg.norm(kernel) * self.target_norm or 1))
 
 
-def aligned_mapping(labelled: Labelled, all_scatter: Floats, ridge: float, spectrum_only: bool) -> Floats:
+def aligned_mapping(labelled: Labelled, all_scatter: Floats, ridge: float, method: str) -> Floats:
     """(dim, directions), such that the linear kernel of X @ mapping is the aligned kernel K_a.
 
-    The paper's loop of section 3.4 finds, one at a time, the generalised eigenvectors u of X'DX and X'X + cI.
-    Section 3.2, `spectrum_only`, keeps the eigenvectors of X'X. Either way v = Xu has unit length and the weight v'Dv.
+    "loop" is section 3.4. "directions" takes all generalised eigenvectors u of X'DX and X'X + cI at once, which is
+    the same only for a tiny c. "spectrum" is section 3.2, which keeps the eigenvectors of X'X. In each, v = Xu has
+    unit length and the weight v'Dv.
     """
-    if spectrum_only:
+    regularized = all_scatter + max(ridge, NEGLIGIBLE * np.trace(all_scatter)) * np.eye(len(all_scatter))
+    if method == "spectrum":
         directions = np.linalg.eigh(all_scatter)[1]
+    elif method == "directions":
+        directions = scipy.linalg.eigh(labelled.target_scatter, regularized)[1]
     else:
-        floor = NEGLIGIBLE * np.trace(all_scatter)
-        directions = scipy.linalg.eigh(
-            labelled.target_scatter, all_scatter + max(ridge, floor) * np.eye(len(all_scatter))
-        )[1]
+        directions = _deflated_directions(labelled.target_scatter, all_scatter, regularized)[:, ::-1]
     lengths, targets = (
         (directions * (matrix @ directions)).sum(axis=0) for matrix in (all_scatter, labelled.target_scatter)
     )
@@ -63,6 +65,41 @@ def aligned_mapping(labelled: Labelled, all_scatter: Floats, ridge: float, spect
     kept = weights > NEGLIGIBLE * max(weights.max(initial=0), 1)
     mapping: Floats = directions[:, real][:, kept] * np.sqrt(weights[kept] / lengths[real][kept])
     return mapping[:, ::-1]
+
+
+def _deflated_directions(target_scatter: Floats, all_scatter: Floats, regularized: Floats) -> Floats:
+    """The u of each round of section 3.4, without an items x items matrix.
+
+    With X'DX = F J F', the projected X'PDPX is G J G', and each round takes (X'Xu)(u'F) from G.
+    """
+    values, vectors = np.linalg.eigh(target_scatter)
+    real = np.abs(values) > NEGLIGIBLE * np.abs(values).max()
+    factor, signs = vectors[:, real] * np.sqrt(np.abs(values[real])), np.sign(values[real])
+    whitening = np.linalg.inv(np.linalg.cholesky(regularized))
+    projected, found = whitening @ factor, [np.zeros((len(factor), 0))]
+    smallest = 1e-7 * np.square(projected).sum(axis=0).max(initial=0)
+    for _ in factor:
+        value, vector = _first_eigenvector(projected, signs) if np.square(projected).sum() > smallest else (0, factor)
+        if value <= smallest:
+            break
+        direction = vector @ whitening
+        direction /= np.sqrt(direction @ all_scatter @ direction)
+        found.append(direction[:, None])
+        projected -= np.outer(whitening @ (all_scatter @ direction), direction @ factor)
+    return np.hstack(found)
+
+
+def _first_eigenvector(factor: Floats, signs: Floats) -> tuple[float, Floats]:
+    """That of factor @ diag(signs) @ factor.T."""
+    size = len(factor)
+    if size <= LARGEST_DENSE_DIM:
+        values, vectors = scipy.linalg.eigh(factor * signs @ factor.T, subset_by_index=(size - 1, size - 1))
+    else:
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        matrix = LinearOperator((size, size), lambda vector: factor @ (signs * (vector @ factor)), dtype=np.float64)
+        values, vectors = eigsh(matrix, 1, which="LA", v0=factor.sum(axis=1), tol=1e-8)
+    return float(values[0]), vectors[:, 0]
 
 
 def mixed(rows: Rows, aligned: Floats, mix: float) -> Rows:

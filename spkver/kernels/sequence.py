@@ -97,8 +97,15 @@ class Scaling(NamedTuple):
     def from_background(cls, items: Iterable[Moments], power: float) -> "Scaling":
         total = reduce(lambda first, second: Moments(first.sums + second.sums, first.frames + second.frames), items)
         mean, correlation = total.sums / max(total.frames, 1)
+        return cls(mean, mean.astype(np.float32), power).with_correlation(correlation)
+
+    def with_correlation(self, correlation: Floats) -> "Scaling":
         floor = SMALLEST_CORRELATION * (correlation.mean() or 1)
-        return cls(np.maximum(correlation, floor).astype(np.float32), mean.astype(np.float32), power)
+        return self._replace(correlation=np.maximum(correlation, floor).astype(np.float32))
+
+    @property
+    def factors(self) -> Floats:
+        return self.correlation ** (0.5 - self.power)
 
     def joined(self) -> "Scaling":
         """For the space of the target's Gaussians and the UBM's, which share each posterior about equally."""
@@ -108,6 +115,6 @@ class Scaling(NamedTuple):
         """Along the last axis."""
         vectors = mean_posteriors.astype(np.float32, copy=False) ** self.power
         vectors -= self.background_mean**self.power
-        vectors *= self.correlation ** (0.5 - self.power)
+        vectors *= self.factors
         vectors[~mean_posteriors.any(axis=-1)] = 0
         return vectors

@@ -1,44 +1,124 @@
-"""Linear fusion and calibration by logistic regression, never trained on the trials that it scores."""
+"""Linear fusion and calibration, never trained on the trials that it scores."""
 
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
 from spkver.arrays import Bools, Floats, Ints
 from spkver.evaluation.metrics import softplus
 
-NEWTON_STEPS = 50
-RIDGE = 3e-3
 SPEAKER_FOLDS = 5
+FEWEST_TRIALS = 10  # of each kind
+TAIL = 0.02
+SHRINKAGE = 0.02  # of the members' covariance towards its diagonal
+PRIOR_TARGETS = 300  # so many target trials weigh as much as the Gaussian guess at the weights
 
 
-def train_fusion(scores: Floats, labels: Bools, prior: float) -> Floats:
-    """Weights for the columns of `scores`, and then an offset, that give natural log-likelihood ratios."""
-    mean, spread = scores.mean(axis=0), np.maximum(scores.std(axis=0), 1e-12)
-    inputs = np.column_stack([(scores - mean) / spread, np.ones(len(scores))])
-    targets, nontargets = np.count_nonzero(labels), np.count_nonzero(~labels)
-    importance = np.where(labels, prior / targets, (1 - prior) / nontargets)
-    log_odds = np.log(prior / (1 - prior))
-    # Good systems make few errors to learn from. The ridge keeps those few from deciding the weights.
-    ridge = np.diag([RIDGE] * scores.shape[1] + [1e-12])
+class Fusion(NamedTuple):
+    """Weights for the members, and then an offset, which together give natural log-likelihood ratios."""
 
-    def loss(weights: Floats) -> float:
-        margins = np.where(labels, 1, -1) * (inputs @ weights + log_odds)
-        return float(importance @ softplus(-margins) + weights @ ridge @ weights / 2)
+    weights: Floats
+    without_optional: Floats  # for trials on which an optional member, such as one on words, has no evidence
+    optional: Bools
 
-    weights = np.zeros(inputs.shape[1])
-    least = loss(weights)
-    for _ in range(NEWTON_STEPS):
-        beliefs = 0.5 + 0.5 * np.tanh((inputs @ weights + log_odds) / 2)
-        gradient = inputs.T @ (importance * (beliefs - labels)) + ridge @ weights
-        step = np.linalg.solve((inputs.T * (importance * beliefs * (1 - beliefs))) @ inputs + ridge, gradient)
-        if gradient @ step < 1e-12:
-            break
-        while (tried := loss(weights - step)) > least + 1e-12:
-            step /= 2
-        weights, least = weights - step, tried
-    return np.append(weights[:-1] / spread, weights[-1] - weights[:-1] @ (mean / spread))
+    @classmethod
+    def train(cls, scores: Floats, labels: Bools | None, optional: Bools, prior: float) -> "Fusion":
+        """`scores` is (trials, members), with NaN for no evidence. Without `labels` the result is not calibrated."""
+
+        def weights_for(members: Bools) -> Floats:
+            weights, known = np.zeros(len(members) + 1), ~np.isnan(scores[:, members]).any(axis=1)
+            if labels is None:
+                weights[np.append(members, True)] = equal_weights(scores[known][:, members])
+            elif can_train(labels[known]):
+                weights[np.append(members, True)] = train_weights(scores[known][:, members], labels[known], prior)
+            return weights
+
+        required, whole = weights_for(~optional), weights_for(np.ones_like(optional)) if optional.any() else None
+        return cls(whole if whole is not None and whole.any() else required, required, optional)
+
+    def __call__(self, scores: Floats) -> Floats:
+        """Along the last axis. NaN where a member that is not optional has no evidence."""
+        missing, known = np.isnan(scores), np.nan_to_num(scores)
+        whole, partial = (known @ weights[:-1] + weights[-1] for weights in (self.weights, self.without_optional))
+        return np.where((missing & ~self.optional).any(axis=-1), np.nan, np.where(missing.any(axis=-1), partial, whole))
+
+
+def can_train(labels: Bools) -> bool:
+    return int(min(labels.sum(), (~labels).sum())) >= FEWEST_TRIALS
+
+
+def equal_weights(scores: Floats) -> Floats:
+    """The mean of the members, each in units of its own spread. Most trials are nontarget, so it is theirs."""
+    low, middle, high = np.quantile(
+        scores if len(scores) else np.zeros((1, scores.shape[1])), [0.16, 0.5, 0.84], axis=0
+    )
+    weights = 2 / np.where(high > low, high - low, 2) / scores.shape[1]
+    return np.append(weights, -weights @ middle)
+
+
+def train_weights(scores: Floats, labels: Bools, prior: float) -> Floats:
+    """Logistic regression with no negative weight, pulled towards the weights of a Gaussian model.
+
+    Good systems make few errors, and logistic regression learns from those alone. The Gaussian model uses all trials.
+    """
+    from scipy.optimize import minimize
+
+    targets, nontargets = _tamed(scores[labels], scores[~labels])
+    center = (targets.mean(axis=0) + nontargets.mean(axis=0)) / 2
+    spread = np.maximum(np.sqrt((targets.var(axis=0) + nontargets.var(axis=0)) / 2), 1e-12)
+    targets, nontargets = (targets - center) / spread, (nontargets - center) / spread
+    guess = _gaussian_weights(targets, nontargets)
+    # Only the part across the guess is held back, so that its scale is free to calibrate.
+    across = np.eye(len(guess)) - np.outer(guess, guess) / (guess @ guess or 1)
+    ridge = np.pad(0.01 * PRIOR_TARGETS / len(targets) * across, (0, 1))
+    inputs = np.column_stack([np.vstack([targets, nontargets]), np.ones(len(labels))])
+    loss = CrossEntropy(np.arange(len(labels)) < len(targets), prior)
+
+    def cost(weights: Floats) -> tuple[float, Floats]:
+        value, slopes = loss(inputs @ weights)
+        return value + float(weights @ ridge @ weights) / 2, slopes @ inputs + ridge @ weights
+
+    bounds = [(0, None)] * len(guess) + [(None, None)]
+    weights = minimize(cost, np.append(guess, 0), jac=True, bounds=bounds, tol=1e-10).x
+    return np.append(weights[:-1] / spread, weights[-1] - weights[:-1] @ (center / spread))
+
+
+class CrossEntropy:
+    """The cost of log-likelihood ratios at a prior, and its slope by each of them.
+
+    As in Platt's scaling, each label is doubted by one count, so that trials without an error give no infinite ratios.
+    """
+
+    def __init__(self, labels: Bools, prior: float = 0.5) -> None:
+        targets, nontargets = np.count_nonzero(labels), np.count_nonzero(~labels)
+        self._importance = np.where(labels, prior / targets, (1 - prior) / nontargets)
+        self._wanted = np.where(labels, (targets + 1) / (targets + 2), 1 / (nontargets + 2))
+        self._log_odds = np.log(prior / (1 - prior))
+
+    def __call__(self, ratios: Floats) -> tuple[float, Floats]:
+        odds = ratios + self._log_odds
+        cost = float(self._importance @ (softplus(odds) - self._wanted * odds))
+        return cost, self._importance * (0.5 + 0.5 * np.tanh(odds / 2) - self._wanted)
+
+
+def _tamed(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats]:
+    """Scores held within the range of the bulk of both kinds, so that a wild one cannot decide the weights."""
+    low = np.minimum(*(np.quantile(own, TAIL, axis=0, method="higher") for own in (targets, nontargets)))
+    high = np.maximum(*(np.quantile(own, 1 - TAIL, axis=0, method="lower") for own in (targets, nontargets)))
+    margin = (high - low) / 4
+    return targets.clip(low - margin, high + margin), nontargets.clip(low - margin, high + margin)
+
+
+def _gaussian_weights(targets: Floats, nontargets: Floats) -> Floats:
+    """Linear discriminant analysis with no negative weight."""
+    from scipy.optimize import nnls
+
+    covariance = sum(np.atleast_2d(np.cov(own.T, bias=True)) for own in (targets, nontargets)) / 2
+    root = np.linalg.cholesky((1 - SHRINKAGE) * covariance + SHRINKAGE * np.eye(targets.shape[1]))
+    weights: Floats = nnls(root.T, np.linalg.solve(root, targets.mean(axis=0) - nontargets.mean(axis=0)))[0]
+    return weights
 
 
 def folds_by_split(split_index: Ints) -> Iterator[tuple[Bools, Bools]]:

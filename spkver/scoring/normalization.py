@@ -1,20 +1,39 @@
-"""Score normalisation against a cohort."""
+"""Score normalisation against a cohort: Z-norm by the trial's model, T-norm by its test, and their mean, S-norm."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
 
-from spkver.arrays import Floats, Ints
+from spkver.arrays import Floats
+from spkver.errors import InputError
 
-FLAT = 1e-9  # a cohort whose scores spread less than this, as an empty item's do, only shifts
+FLAT = 1e-9  # a cohort whose scores spread less than this only shifts
+SMALLEST_COHORT = 5  # the spread of fewer scores is so uncertain that dividing by it does harm
+
+log = logging.getLogger("spkver")
 
 
-def standardize(scores: Floats, owner: Ints, cohort_scores: Sequence[Floats], top: int | None) -> Floats:
-    """Each score in standard deviations from the mean of its owner's cohort scores, or of the `top` highest of those.
+def require_cohort(size: int, top: int | None, source: object) -> None:
+    if size < SMALLEST_COHORT or (top or size) < SMALLEST_COHORT:
+        raise InputError(
+            f"{source}: normalising by {min(size, top or size)} cohort score(s) would add more noise than it removes; "
+            f"at least {SMALLEST_COHORT} are needed. Add background speakers, or leave the normalisation out"
+        )
+    if top and top > size:
+        log.warning("%s: the top %d are more than the cohort's %d, so the whole cohort is used", source, top, size)
 
-    The owner is the trial's model for Z-norm, and its test item for T-norm.
-    """
-    used = [np.sort(cohort)[-top:] if top else cohort for cohort in cohort_scores]
-    means, spreads = np.array([[cohort.mean(), cohort.std()] for cohort in used]).T
-    standardized: Floats = (scores - means[owner]) / np.where(spreads > FLAT, spreads, 1)[owner]
-    return standardized
+
+def cohort_statistics(scores: Floats, top: int | None) -> Floats:
+    """(rows, 2): the mean and spread of each row of cohort scores, or of its `top` highest. `scores` is reordered."""
+    if top and top < scores.shape[1]:
+        scores.partition(-top, axis=1)
+        scores = scores[:, -top:]
+    spreads = scores.std(axis=1, dtype=np.float64)
+    return np.column_stack([scores.mean(axis=1, dtype=np.float64), np.where(spreads > FLAT, spreads, 1)])
+
+
+def normalized(scores: Floats, statistics: Sequence[Floats]) -> Floats:
+    """The mean over the given sides of (score - mean) / spread. Means and spreads lie along each one's last axis."""
+    sides = [(scores - side[..., 0]) / side[..., 1] for side in statistics]
+    return np.asarray(sum(sides) / len(sides)) if sides else scores

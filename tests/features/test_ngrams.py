@@ -20,7 +20,7 @@ def test_the_kernel_is_that_of_literal_counts(weighting, rng, monkeypatch):
     literal = np.array([[own[gram] for gram in known] for own in counts], float)
     literal = {"count": literal, "sqrt": np.sqrt(literal), "tfllr": literal / np.sqrt(list(known.values()))}[weighting]
     literal /= np.linalg.norm(literal, axis=1, keepdims=True)
-    vocabulary, ours = Vocabulary((count_ngrams(s, orders) for s in sequences[:5]), 3), np.zeros_like(literal)
+    vocabulary, ours = Vocabulary.learn((count_ngrams(s, orders) for s in sequences[:5]), 3), np.zeros_like(literal)
     for row, sequence in zip(ours, sequences, strict=True):
         dimensions, values = vocabulary.vector(count_ngrams(sequence, orders), weighting)
         row[dimensions] = values

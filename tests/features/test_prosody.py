@@ -48,5 +48,5 @@ def test_segments_recover_known_slopes():
 
 def test_the_ten_symbols_are_equally_common_in_their_kind(rng):
     segments = rng.normal(size=(16000, len(COLUMNS)))
-    shares = np.bincount(Quantizer(segments, VOICED_LEVELS, UNVOICED_LEVELS)(segments)) / len(segments)
+    shares = np.bincount(Quantizer.learn(segments, VOICED_LEVELS, UNVOICED_LEVELS)(segments)) / len(segments)
     np.testing.assert_allclose(shares, [1 / 16] * 8 + [1 / 4] * 2, atol=0.01)

@@ -25,7 +25,7 @@ def test_a_later_format_and_another_kind_are_refused(spkver, monkeypatch):
     with pytest.raises(InputError, match="kind 'plda', where 'ubm' is due"):
         Model(Path("m"), "ubm")
     monkeypatch.setattr(models, "FORMAT_VERSION", 0)
-    with pytest.raises(InputError, match="has format 1"):
+    with pytest.raises(InputError, match="has format 2"):
         Model(Path("m"))
 
 

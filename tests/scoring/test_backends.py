@@ -4,8 +4,9 @@ from scipy import sparse, stats
 from sklearn.svm import SVC
 
 from spkver.io.archives import write_archive
+from spkver.scoring.evidence import NO_EVIDENCE
 from spkver.scoring.libsvm_solver import solve
-from spkver.scoring.linear import LinearModels
+from spkver.scoring.linear import LinearScorer
 from spkver.scoring.plda import PldaModels, train_plda
 from spkver.scoring.svm import Background
 from tests.support import score_table, write
@@ -22,7 +23,7 @@ def test_working_sets_solve_the_whole_problem(as_stored, many_models, c, rng):
     background, targets, tests = rows[:700], [rows[700:708], rows[708:711]], rows[650:]
     usable = [np.ones(700, bool), np.arange(700) % 3 > 0]
     models = Background(as_stored(background), many_models).train([as_stored(own) for own in targets], c, usable)
-    for own, kept, scores in zip(targets, usable, LinearModels(models)(as_stored(tests)).T, strict=True):
+    for own, kept, scores in zip(targets, usable, LinearScorer(models)(as_stored(tests)).T, strict=True):
         examples = np.vstack([own, background[kept]])
         oracle = SVC(C=c, kernel="linear", tol=1e-6).fit(examples, np.arange(len(examples)) < len(own))
         np.testing.assert_allclose(scores, oracle.decision_function(tests), atol=0.02)
@@ -64,7 +65,7 @@ def test_cosine_scores_keep_the_order_of_the_trials(spkver):
     spkver("score-pairs", "ark:v.ark", "enroll", write("trials", "two c\none z\none c\n"), "scores")
     assert list(score_table("scores").items()) == [
         (("two", "c"), 1),
-        (("one", "z"), 0),
+        (("one", "z"), NO_EVIDENCE),
         (("one", "c"), pytest.approx(0.5**0.5)),
     ]
     spkver(

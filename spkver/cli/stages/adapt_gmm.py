@@ -10,15 +10,16 @@ from pathlib import Path
 import click
 
 from spkver.arrays import Floats
+from spkver.cli.frame_options import selected_arguments
 from spkver.cli.params import POSITIVE, InFile, OutModel, part_option
 from spkver.cli.progress import progress
-from spkver.cli.selected_items import SelectedItems, selected_arguments
 from spkver.cli.stage import log, stage
 from spkver.gmm.adaptation import mean_shifts
 from spkver.io.lists import read_enroll
 from spkver.io.models import write_model
 from spkver.io.specifiers import ReadSpec
 from spkver.parts import Part
+from spkver.system.selected_items import SelectedItems
 from spkver.threads import ordered_map
 
 
@@ -38,7 +39,7 @@ def command(
 
     def adapt(name: str) -> tuple[str, Floats]:
         if not frames[name]:
-            log.warning("model '%s' has no frames, so it equals the UBM", name)
+            log.warning("model '%s' has no frames, so its trials have no evidence", name)
         return name, mean_shifts(source.gmm, (source[item] for item in models[name]), relevance)
 
     shifts = progress(ordered_map(adapt, names), len(names), "models")

@@ -14,11 +14,11 @@ import click
 import numpy as np
 
 from spkver.arrays import Ints
-from spkver.cli.ngram_vectors import NgramVectors, ngram_options
+from spkver.cli.ngram_options import counter_for, ngram_options
 from spkver.cli.params import InArchive, OutArchive
 from spkver.cli.stage import stage
 from spkver.errors import InputError
-from spkver.io.archives import Archive
+from spkver.io.archives import Archive, write_archive
 from spkver.io.specifiers import ReadSpec, WriteSpec
 
 
@@ -28,7 +28,6 @@ from spkver.io.specifiers import ReadSpec, WriteSpec
 @click.argument("wspec", type=OutArchive())
 def command(items: Path | None, rspec: ReadSpec, wspec: WriteSpec, **options: Any) -> str:
     symbols = Archive(rspec)
-    symbols.listed(options["background"])
 
     def symbols_of(key: str) -> Ints:
         record = symbols[key]
@@ -40,4 +39,7 @@ def command(items: Path | None, rspec: ReadSpec, wspec: WriteSpec, **options: An
             raise InputError(f"{symbols.name}: key '{key}': is not a vector of whole numbers")
         return record.astype(np.int64)
 
-    return NgramVectors(symbols_of, **options).write(wspec, symbols.listed(items), symbols.origin)
+    counter = counter_for(symbols_of, symbols.name, symbols.origin, **options)
+    records = counter.records(symbols.listed(items), symbols_of)
+    count = write_archive(wspec, records, symbols.origin | counter.origin)
+    return f"{count} items, {len(counter.vocabulary)} n-grams"

@@ -44,6 +44,7 @@ NETWORK_OPTIONS = ("convention", "sample_rate", "window_seconds", "max_seconds",
 @click.option("--provider", default=CPU, help="ONNX Runtime's, such as CUDAExecutionProvider.")
 @click.option("--enroll", type=InFile(), help="Also write the pieces of these models' items.")
 @click.option("--background", type=InFile(), help="Also write the pieces of these items.")
+@switch("all-pieces", False, "Write the pieces of every item.")
 @speech_option
 @audio_options
 @click.argument("data_dir", type=AUDIO_FOLDER)
@@ -52,6 +53,7 @@ def command(
     network: Path,
     enroll: Path | None,
     background: Path | None,
+    all_pieces: bool,
     speech: ReadSpec | None,
     data_dir: Path,
     wspec: WriteSpec,
@@ -72,6 +74,6 @@ def command(
             if not vector.any():
                 audio.note_empty(key)
             write(key, vector)
-            for number, piece in enumerate(pieces if key in in_pieces else (), 1):
+            for number, piece in enumerate(pieces if all_pieces or key in in_pieces else (), 1):
                 write(piece_key(key, number), piece)
     return f"{audio.counts}; dimension {model.dim}, fed as {model.settings['convention']}"

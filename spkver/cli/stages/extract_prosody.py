@@ -86,5 +86,5 @@ def command(
 def _draw(path: Path, key: str, contours: Contours, segments: Floats) -> None:
     from spkver.evaluation.prosody_figure import prosody_figure
 
-    symbols = Quantizer(segments, VOICED_LEVELS, UNVOICED_LEVELS)(segments)
+    symbols = Quantizer.learn(segments, VOICED_LEVELS, UNVOICED_LEVELS)(segments)
     write_figure(path, prosody_figure(key, contours, segments, symbols))

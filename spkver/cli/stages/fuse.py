@@ -1,51 +1,79 @@
 """Fuse systems, or calibrate one, to log-likelihood ratios by logistic regression.
 
-Each split's weights are trained on the other splits. With only one labelled split, each trial's are trained on trials
-of other speakers. With no labels to train on, the result is the mean of the scores.
+TRIALS is a task folder or a trial list. Each split's weights are trained on the other splits. With only one labelled
+split, or a list, each trial's are trained on trials of other speakers. With too few labels, the result is the mean of
+the standardised scores. A trial for which one member has no evidence gets none.
 
 \b
 Example:
   spkver fuse task exp/scores/gmm.txt exp/scores/upsk.txt fused.txt
 """
 
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
 
-from spkver.arrays import Bools
+from spkver.cli.learned import model_options, stored_model
 from spkver.cli.params import TASK_FOLDER, InFile, Number, OutFile
-from spkver.cli.stage import log, stage
+from spkver.cli.stage import stage
+from spkver.errors import InputError
 from spkver.io.task import Task
-from spkver.scoring.fusion import folds_by_speaker, folds_by_split, train_fusion
+from spkver.io.trials import Scores, Trials, scores_of, write_scores
+from spkver.scoring.evidence import as_listed, from_listed
+from spkver.system import fusing
 
 
 @stage
 @click.option("--prior", type=Number(0, 1, True, True), default=0.5, help="The target prior at which the fit is best.")
-@click.argument("task_dir", type=TASK_FOLDER)
+@click.option(
+    "--optional", type=InFile(), multiple=True, help="One of SCORES that the others can do without, as one on words."
+)
+@model_options("the weights from all labelled trials")
+@click.argument("source", metavar="TRIALS", type=TASK_FOLDER)
 @click.argument("scores", type=InFile(), nargs=-1, required=True)
 @click.argument("fused", type=OutFile())
-def command(prior: float, task_dir: Path, scores: tuple[Path, ...], fused: Path) -> str:
-    task = Task(task_dir)
-    inputs = np.column_stack([task.read_scores(path) for path in scores])
-    result = inputs.mean(axis=1)
-    folds = [(training & task.labelled, scored) for training, scored in _folds(task) if scored.any()]
-    if all(len(np.unique(task.labels[training])) == 2 for training, _ in folds):
-        for training, scored in folds:
-            weights = train_fusion(inputs[training], task.labels[training], prior)
-            result[scored] = inputs[scored] @ weights[:-1] + weights[-1]
-            log.info("weights and offset: %s", " ".join(f"{weight:.3g}" for weight in weights))
+def command(prior: float, source: Path, scores: tuple[Path, ...], fused: Path, **options: Any) -> str:
+    optional = np.array([path in options["optional"] for path in scores])
+    if optional.all() or not set(options["optional"]) <= set(scores):
+        raise InputError("--optional must name some of SCORES, but not all")
+    lists, labels = _read_trials(source)
+    members = np.column_stack([from_listed(scores_of(lists, [Scores(path)])) for path in scores])
+    names = [path.name for path in scores]
+    if stored := stored_model(options["model"], fusing.KIND):
+        learned = stored.settings["members"]
+        if len(learned) != len(names) or (learned != names and set(learned) == set(names)):
+            raise InputError(f"{stored.path}: fuses {', '.join(learned)}, in that order; give as many lists")
+        result = fusing.read_fusion(stored)(members)
     else:
-        log.warning("there are too few labelled speakers to train on, so the result is the mean and is not calibrated")
-    task.write_scores(fused, result)
-    return f"{len(result)} trials of {len(scores)} systems"
+        result = fusing.fuse_held_out(members, labels, optional, prior)
+    if options["write_model"]:
+        fusion, is_calibrated = fusing.train_on_all(members, labels, optional, prior)
+        fusing.write_fusion(
+            options["write_model"], fusion, {"members": names, "prior": prior, "calibrated": is_calibrated}
+        )
+    listed = as_listed(result)
+    write_scores(fused, ((own.models, own.items, listed[labels.splits == number]) for number, own in enumerate(lists)))
+    return f"{len(result)} trials of {len(scores)} systems, {np.isnan(result).sum()} without evidence"
 
 
-def _folds(task: Task) -> Iterator[tuple[Bools, Bools]]:
-    if sum(split.trials.labels is not None for split in task.splits) > 1:
-        yield from folds_by_split(task.split_index)
-        return
-    yield task.labelled, ~task.labelled
-    for training, scored in folds_by_speaker(task.model_speakers, task.test_speakers):
-        yield training, scored & task.labelled
+def _read_trials(source: Path) -> tuple[list[Trials], fusing.Labels]:
+    if source.is_dir():
+        task = Task(source)
+        labels = fusing.Labels(
+            task.labels, task.labelled, task.split_index, lambda: (task.model_speakers, task.test_speakers)
+        )
+        return [split.trials for split in task.splits], labels
+    trials = Trials(source)
+
+    def speakers() -> Any:
+        from spkver.cli.trial_sets import list_trials
+
+        linked = list_trials(trials, None)
+        return linked.models.speakers, linked.tests.speakers
+
+    known = np.full(len(trials), trials.labels is not None)
+    return [trials], fusing.Labels(
+        known if trials.labels is None else trials.labels, known, np.zeros(len(trials), int), speakers
+    )

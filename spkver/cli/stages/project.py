@@ -12,11 +12,10 @@ import click
 from spkver.cli.params import InArchive, InFile, OutArchive, items_option, part_option
 from spkver.cli.stage import stage, switch
 from spkver.io.archives import write_archive
-from spkver.io.models import Model
 from spkver.io.specifiers import ReadSpec, WriteSpec
 from spkver.io.vectors import VectorArchive
-from spkver.kernels.projections import Projection
 from spkver.parts import Part
+from spkver.system.vector_maps import ProjectionMap
 
 
 @stage
@@ -29,9 +28,7 @@ from spkver.parts import Part
 def command(
     unit_length: bool, items: Path | None, part: Part, projection: Path, rspec: ReadSpec, wspec: WriteSpec
 ) -> str:
-    stored, vectors = Model(projection, "projection"), VectorArchive(rspec)
-    stored.require_input(vectors)
-    model = Projection(*(stored[name] for name in Projection._fields))
-    records = vectors.mapped(part.of(vectors.listed(items)), lambda _, rows: model(rows, unit_length))
-    origin = {**vectors.origin, "vectors": f"{stored.settings['method']} {stored.digest}", "unit_length": unit_length}
-    return f"{write_archive(wspec, records, origin)} vectors"
+    project, vectors = ProjectionMap(projection, unit_length), VectorArchive(rspec)
+    project.stored.require_input(vectors)
+    records = vectors.mapped(part.of(vectors.listed(items)), lambda _, rows: project(rows))
+    return f"{write_archive(wspec, records, {**vectors.origin, **project.origin})} vectors"

@@ -7,12 +7,15 @@ Example:
   spkver run-steps --defaults conf/run.conf -- exp --nj=4
 """
 
+import json
 import platform
 import shlex
 import sys
 import time
+from collections.abc import Sequence
 from contextvars import Context
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,30 +25,56 @@ from spkver.cli.recipe_settings import RecipeSettings
 from spkver.cli.stage import stage
 from spkver.errors import InputError
 
-LIBRARIES = ("numpy", "scipy", "numba", "libsvm-official", "praat-parselmouth", "soundfile", "soxr")
+if TYPE_CHECKING:
+    from spkver.jobs.step import Step
+
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "numba",
+    "libsvm-official",
+    "praat-parselmouth",
+    "soundfile",
+    "av",
+    "soxr",
+    "onnxruntime",
+)
 
 
 @stage
 @click.option("--defaults", type=InFile(), multiple=True, required=True, help="The recipe's files in conf/.")
 @click.option("--plan", type=InFile(), help="The steps, as recipes/lib/plan.sh lists them.")
+@click.option("--recipe", nargs=4, help="SCRIPT TASK_DIR SYSTEMS FIGURE1: the plan's lines are patterns for systems.")
 @click.argument("exp_dir", type=click.Path(path_type=Path))
 @click.argument("settings", nargs=-1)
-def command(defaults: tuple[Path, ...], plan: Path | None, exp_dir: Path, settings: tuple[str, ...]) -> str | None:
-    resolved = RecipeSettings(defaults, settings)
-    if plan:
-        # Outside this stage's own transaction, since each record must reach the disk as its step ends.
-        return Context().run(_run, plan.read_bytes(), resolved, exp_dir.absolute(), settings)
-    sys.stdout.write("".join(f"{name}\0{value}\0" for name, value in resolved.variables.items()))
-    return None
+def command(
+    defaults: tuple[Path, ...], plan: Path | None, recipe: Any, exp_dir: Path, settings: tuple[str, ...]
+) -> str | None:
+    resolved, folder = RecipeSettings(defaults, settings), exp_dir.absolute()
+    if not plan:
+        sys.stdout.write("".join(f"{name}\0{value}\0" for name, value in resolved.variables.items()))
+        return None
+    from spkver.cli.planning import checked_steps, make_step
+    from spkver.planning.experiment import Recipe, plan_experiment
+    from spkver.planning.lines import read_lines
+
+    lines, call = read_lines(plan.read_bytes()), None
+    if recipe:
+        script, task, systems, figure1 = recipe
+        steps = plan_experiment(Recipe(Path(script), Path(task), folder, systems, figure1), lines, resolved, make_step)
+        call = {"script": script, "options": settings, "directory": str(Path.cwd())}
+    else:
+        steps = [make_step(line, resolved) for line in lines]
+    # Outside this stage's own transaction, since each record must reach the disk as its step ends.
+    return Context().run(_run, checked_steps(steps, resolved, folder), resolved, folder, call)
 
 
-def _run(listed: bytes, settings: RecipeSettings, folder: Path, args: tuple[str, ...]) -> str:
+def _run(steps: list["Step"], settings: RecipeSettings, folder: Path, call: dict[str, Any] | None) -> str:
     from spkver.cli.launching import make_runner
-    from spkver.cli.planning import read_steps
     from spkver.jobs.experiment import Experiment
     from spkver.jobs.runner import Plan
 
-    plan, experiment = Plan(read_steps(listed, settings, folder)), Experiment(folder)
+    plan, experiment = Plan(steps), Experiment(folder)
     first, last = (settings.get(name, click.IntRange(min=0)) for name in ("stage", "stop-stage"))
     wanted = [step for step in plan.steps if last is None or step.stage <= last]
     if settings.get("dry-run", click.BOOL):
@@ -66,14 +95,15 @@ def _run(listed: bytes, settings: RecipeSettings, folder: Path, args: tuple[str,
         experiment.withdraw_results(stale)
         for step in forced:
             experiment.discard_jobs(step)
-        _record_run(folder, args, [step.command for step in plan.steps])
+        _record_run(folder, settings.words, [step.command for step in plan.steps], call)
         ran = sum(had_to for _, had_to in progress(runner.run(due, forced), len(due), "steps", plain_lines=False))
-    if len(wanted) == len(plan.steps) and (tables := folder / "results.txt") in plan.steps[-1].files:
-        click.echo(tables.read_text(encoding="utf-8"), nl=False)
+    for tables in (folder / "results.txt", folder / "sweep.txt"):
+        if len(wanted) == len(plan.steps) and tables in plan.steps[-1].files:
+            click.echo(tables.read_text(encoding="utf-8"), nl=False)
     return f"{ran} steps ran, {len(wanted) - ran} were up to date; the experiment is in {folder}"
 
 
-def _record_run(folder: Path, args: tuple[str, ...], commands: list[str]) -> None:
+def _record_run(folder: Path, args: Sequence[str], commands: list[str], call: dict[str, Any] | None) -> None:
     from importlib.metadata import version
 
     from spkver.io.outputs import write_lines
@@ -83,5 +113,7 @@ def _record_run(folder: Path, args: tuple[str, ...], commands: list[str]) -> Non
     versions += [f"{library} {version(library)}" for library in LIBRARIES]
     write_lines(folder / "log" / "versions.txt", versions)
     write_lines(folder / "log" / "commands.sh", commands)
+    if call:
+        write_lines(folder / "log" / "recipe.json", [json.dumps(call, indent=1)])
     with (folder / "log" / "runs.txt").open("a", encoding="utf-8") as runs:
         runs.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {versions[0]}: {shlex.join(args)}\n")

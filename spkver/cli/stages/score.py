@@ -6,26 +6,31 @@ Example:
 """
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from spkver.cli.params import InArchive, InFile
+from spkver.cli.scoring_options import scoring_options, trial_arguments, write_trial_scores
 from spkver.cli.stage import stage
-from spkver.cli.trial_scoring import TrialShare, trial_arguments
 from spkver.io.models import Model
 from spkver.io.specifiers import ReadSpec
 from spkver.io.vectors import VectorArchive
-from spkver.parts import Part
-from spkver.scoring.linear import LinearModels
+from spkver.system.trial_scoring import Models, Tests
+from spkver.system.vector_back_ends import Svm
 
 
 @stage
+@scoring_options("these SVMs of other speakers")
 @click.argument("svms", type=InFile())
 @click.argument("rspec", type=InArchive())
 @trial_arguments
-def command(svms: Path, rspec: ReadSpec, part: Part, trials: Path, scores: Path) -> str:
-    models, vectors = Model(svms, "svms"), VectorArchive(rspec)
-    models.require_input(vectors)
-    share = TrialShare(trials, part, models.names, svms, vectors)
-    share.score_vectors(vectors, lambda names: LinearModels([models[name] for name in names]))
-    return share.write(scores)
+def command(svms: Path, t_norm: Path | None, rspec: ReadSpec, **options: Any) -> str:
+    vectors = VectorArchive(rspec)
+
+    def models(path: Path) -> Models:
+        (stored := Model(path, "svms")).require_input(vectors)
+        return Models.stored(stored)
+
+    cohort = models(t_norm) if t_norm else None
+    return write_trial_scores(Svm(), models(svms), cohort, Tests.of_vectors(vectors), options)

@@ -6,38 +6,28 @@ Example:
 """
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from spkver.cli.frame_options import selected_arguments
 from spkver.cli.params import InFile
-from spkver.cli.selected_items import SelectedItems, selected_arguments
+from spkver.cli.scoring_options import scoring_options, trial_arguments, write_trial_scores
 from spkver.cli.stage import stage
-from spkver.cli.trial_scoring import Group, TrialShare, trial_arguments
-from spkver.gmm.selection import Selected
-from spkver.gmm.targets import Targets
-from spkver.io.specifiers import ReadSpec
-from spkver.parts import Part
+from spkver.io.models import Model
+from spkver.system.frame_back_ends import LikelihoodRatio
+from spkver.system.selected_items import SelectedItems
+from spkver.system.trial_scoring import Models, Tests
 
 
 @stage
+@scoring_options("these adapted models of other speakers")
 @selected_arguments
 @click.argument("adapted", type=InFile())
 @trial_arguments
-def command(
-    selection: ReadSpec | None, ubm: Path, feats: ReadSpec, adapted: Path, part: Part, trials: Path, scores: Path
-) -> str:
-    source = SelectedItems(ubm, feats, selection)
-    models = source.open_model(adapted, "adapted-gmms")
-    share = TrialShare(trials, part, models.names, adapted, source.features)
-    for group in share.groups(4 * source.gmm.means.size):
-        _score(source, source.targets(models, group.models.names), share, group)
-    return share.write(scores)
-
-
-def _score(source: SelectedItems, targets: Targets, share: TrialShare, group: Group) -> None:
-    rows_of = group.items.rows_of
-
-    def score_item(key: str, item: Selected) -> None:
-        share.scores[group.rows[rows_of[key]]] = targets.log_likelihood_ratios(item, group.models.index[rows_of[key]])
-
-    list(source.map(score_item, group.items.names))
+def command(adapted: Path, t_norm: Path | None, **options: Any) -> str:
+    source = SelectedItems(options["ubm"], options["feats"], options["selection"])
+    stored = source.checked(Model(adapted, "adapted-gmms"))
+    cohort = Models.stored(source.checked(Model(t_norm, "adapted-gmms"))) if t_norm else None
+    back_end = LikelihoodRatio(source.gmm, stored.settings["relevance"])
+    return write_trial_scores(back_end, Models.stored(stored), cohort, Tests.of_frames(source), options)

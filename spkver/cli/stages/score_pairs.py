@@ -1,46 +1,44 @@
 """Score trials by the cosine of the enrolment and test vectors, or by PLDA.
 
+LISTS are ENROLL and TRIALS, or TRIALS alone if each model is one item. VECTORS is a Kaldi specifier, a .npz file or a
+folder of .npy files.
+
 \b
 Example:
   spkver score-pairs --plda plda.mdl ark:projected.ark task/split1/enroll task/split1/trials plda.txt
 """
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from spkver.arrays import Floats, Rows
-from spkver.cli.params import InArchive, InFile
-from spkver.cli.stage import stage
-from spkver.cli.trial_scoring import TrialShare, trial_arguments
-from spkver.io.lists import read_enroll
-from spkver.io.models import Model
+from spkver.cli.params import InArchive, InFile, OutFile
+from spkver.cli.scoring_options import scoring_options, write_trial_scores
+from spkver.cli.stage import stage, switch
+from spkver.errors import InputError
 from spkver.io.specifiers import ReadSpec
 from spkver.io.vectors import VectorArchive
-from spkver.parts import Part
-from spkver.scoring.linear import CosineModels
-from spkver.scoring.plda import Plda, PldaModels
+from spkver.system.trial_scoring import Tests
+from spkver.system.vector_back_ends import Cosine, PldaBackEnd
+from spkver.system.vector_models import vector_models
 
 
 @stage
 @click.option("--plda", type=InFile(), help="From train-plda. Without it, scores are cosines.")
-@click.argument("rspec", type=InArchive())
-@click.argument("enroll", type=InFile())
-@trial_arguments
-def command(plda: Path | None, rspec: ReadSpec, enroll: Path, part: Part, trials: Path, scores: Path) -> str:
-    vectors, models = VectorArchive(rspec), read_enroll(enroll)
-    vectors.require([item for items in models.values() for item in items], enroll)
-    trained = None
-    if plda:
-        stored = Model(plda, "plda")
-        stored.require_input(vectors)
-        trained = Plda(*(stored[name] for name in Plda._fields))
-
-    def scorer_for(names: list[str]) -> Callable[[Rows], Floats]:
-        enrolments = [vectors.rows(models[name]) for name in names]
-        return PldaModels(trained, enrolments) if trained else CosineModels(enrolments)
-
-    share = TrialShare(trials, part, models, enroll, vectors)
-    share.score_vectors(vectors, scorer_for)
-    return share.write(scores)
+@switch("copies", False, "Average each enrolled item with its copies through other channels.")
+@scoring_options("the models of this enrolment list")
+@click.argument("vectors", type=InArchive())
+@click.argument("lists", type=InFile(), nargs=-1, required=True, metavar="[ENROLL] TRIALS")
+@click.argument("scores", type=OutFile())
+def command(
+    plda: Path | None, copies: bool, t_norm: Path | None, vectors: ReadSpec, lists: tuple[Path, ...], **options: Any
+) -> str:
+    if len(lists) > 2:
+        raise InputError(f"expected ENROLL and TRIALS, or TRIALS alone, but found {len(lists)} lists")
+    archive, back_end = VectorArchive(vectors), PldaBackEnd(plda) if plda else Cosine()
+    if isinstance(back_end, PldaBackEnd):
+        back_end.stored.require_input(archive)
+    models = vector_models(back_end, archive, lists[0] if lists[1:] else None, copies)
+    cohort = vector_models(back_end, archive, t_norm, copies) if t_norm else None
+    return write_trial_scores(back_end, models, cohort, Tests.of_vectors(archive), options | {"trials": lists[-1]})

@@ -14,12 +14,12 @@ import numpy as np
 
 from spkver.arrays import Floats
 from spkver.cli.params import InArchive, InFile, OutArchive, items_option, part_option
-from spkver.cli.selected_items import DEFAULT_TOP, SelectedItems
 from spkver.cli.stage import stage
 from spkver.gmm.selection import Selected
 from spkver.io.archives import write_archive
 from spkver.io.specifiers import ReadSpec, WriteSpec
 from spkver.parts import Part
+from spkver.system.selected_items import DEFAULT_TOP, SelectedItems
 
 
 @stage
@@ -30,7 +30,7 @@ from spkver.parts import Part
 @click.argument("feats", type=InArchive())
 @click.argument("wspec", type=OutArchive())
 def command(top: int, items: Path | None, part: Part, ubm: Path, feats: ReadSpec, wspec: WriteSpec) -> str:
-    source = SelectedItems(ubm, feats, None, top)
+    source = SelectedItems(ubm, feats, None, top=top)
     keys = source.features.share(items, part)
     write_archive(wspec, source.map(_record, keys), {**source.origin, "top": top})
     return f"{sum(source.features.lengths(keys))} frames of {len(keys)} items"

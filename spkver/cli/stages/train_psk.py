@@ -11,21 +11,19 @@ from pathlib import Path
 
 import click
 
+from spkver.cli.frame_options import selected_arguments, vad_option
 from spkver.cli.params import Number, OutModel, background_option
-from spkver.cli.selected_items import SelectedItems, selected_arguments
-from spkver.cli.sequence_kernels import Neighbours, vad_option
 from spkver.cli.stage import stage
 from spkver.errors import InputError
 from spkver.io.models import write_model
 from spkver.io.specifiers import ReadSpec
 from spkver.kernels.sequence import Scaling, Transitions, best_transitions, component_moments
+from spkver.system.selected_items import SelectedItems
 
 
 @stage
 @click.option("--transitions", type=click.IntRange(0, 1 << 20), default=0, help="Keep so many pairs of components.")
-@click.option(
-    "--power", type=Number(0.1, 1), default=1.0, help="Of the mean posteriors. 1 is the paper's; 0.5 errs less."
-)
+@click.option("--power", type=Number(0.1, 1), default=1.0, help="Of the mean posteriors. 1 is the paper's formula.")
 @vad_option
 @background_option
 @selected_arguments
@@ -40,17 +38,16 @@ def command(
     feats: ReadSpec,
     psk: Path,
 ) -> str:
-    source = SelectedItems(ubm, feats, selection)
+    source = SelectedItems(ubm, feats, selection, vad)
     keys, size = source.features.listed(background), source.gmm.size
     arrays = {}
     if transitions:
-        follows = Neighbours(vad)
-        seen = source.map(lambda key, item: best_transitions(item, follows(key, len(item.frames)), size), keys)
+        seen = source.map(lambda key, item: best_transitions(item, source.follows(key), size), keys)
         space = Transitions.most_frequent(seen, size, transitions)
         if not len(space.codes):
             raise InputError(f"{source.features.name}: the items in {background} have no neighbouring frames")
         arrays["transitions"] = space.codes
-        moments = source.map(lambda key, item: space.moments(item, follows(key, len(item.frames))), keys)
+        moments = source.map(lambda key, item: space.moments(item, source.follows(key)), keys)
     else:
         moments = source.map(lambda _, item: component_moments(item, size), keys)
     scaling = Scaling.from_background(moments, power)

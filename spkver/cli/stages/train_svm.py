@@ -9,10 +9,11 @@ Example:
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
-from spkver.arrays import Floats, blocks, is_filled
+from spkver.arrays import Floats, blocks
 from spkver.cli.params import (
     InArchive,
     InFile,
@@ -23,49 +24,41 @@ from spkver.cli.params import (
     part_option,
 )
 from spkver.cli.progress import progress
-from spkver.cli.stage import log, stage
-from spkver.cli.svm_examples import Opponents
-from spkver.io.lists import read_enroll, read_ids
+from spkver.cli.stage import log, stage, switch
+from spkver.io.lists import read_enroll
 from spkver.io.models import write_model
 from spkver.io.specifiers import ReadSpec
 from spkver.io.vectors import VectorArchive
-from spkver.keys import is_copy
-from spkver.parts import Part
-from spkver.scoring.svm import Background
+from spkver.system.impostors import OtherSpeakers, enrolment_keys, read_impostors
+from spkver.system.vector_back_ends import Svm
 from spkver.threads import ordered_map
 
 BLOCK_MODELS = 32
-MODELS_WORTH_A_KERNEL = 8
 
 
 @stage
 @c_option
+@switch("copies", False, "Also train on the copies through other channels, of the targets and of the background.")
 @background_option
 @optional_utt2spk_option
 @part_option
 @click.argument("rspec", type=InArchive())
 @click.argument("enroll", type=InFile())
 @click.argument("svms", type=OutModel())
-def command(
-    c: float, background: Path, utt2spk: Path | None, part: Part, rspec: ReadSpec, enroll: Path, svms: Path
-) -> str:
+def command(c: float, copies: bool, rspec: ReadSpec, enroll: Path, svms: Path, **options: Any) -> str:
     vectors, models = VectorArchive(rspec), read_enroll(enroll)
-    examples = {name: vectors.examples(items, enroll) for name, items in models.items()}
-    names = part.of(list(models))
-    # Against clean enrolments, distorted copies would teach the SVM the channel.
-    keys = [key for key in vectors.examples(read_ids(background), background, variants=True) if not is_copy(key)]
-    negatives, opponents = Background(vectors.rows(keys), len(names) >= MODELS_WORTH_A_KERNEL), Opponents(keys, utt2spk)
+    examples = {name: enrolment_keys(vectors, items, enroll, copies) for name, items in models.items()}
+    names, (keys, impostors) = options["part"].of(list(models)), read_impostors(vectors, options["background"], copies)
+    svm, others = Svm(impostors, c, len(names)), OtherSpeakers(keys, options["utt2spk"])
 
-    def train(block: slice) -> Iterator[tuple[str, Floats]]:
-        targets = []
-        for name in names[block]:
-            rows = vectors.rows(examples[name])
-            if not (filled := is_filled(rows)).any():
-                log.warning("model '%s' has only empty items, so its scores say nothing", name)
-            targets.append(rows[filled] if filled.any() else rows)
-        usable = [opponents.of(name, models[name]) for name in names[block]]
-        return zip(names[block], negatives.train(targets, c, usable), strict=True)
+    def train(own: list[str]) -> Iterator[tuple[str, Floats]]:
+        rows = vectors.rows([key for name in own for key in examples[name]])
+        trained = svm.enroll(rows, [len(examples[name]) for name in own], [others.of(n, models[n]) for n in own])
+        for name in (name for name, model in zip(own, trained, strict=True) if not model.any()):
+            log.warning("model '%s' has only empty items, so its trials have no evidence", name)
+        return zip(own, trained, strict=True)
 
-    trained = (model for block in ordered_map(train, blocks(len(names), BLOCK_MODELS)) for model in block)
-    write_model(svms, "svms", progress(trained, len(names), "models"), settings={"c": c}, input=vectors.signature)
+    by_block = ordered_map(train, (names[block] for block in blocks(len(names), BLOCK_MODELS)))
+    trained = progress((model for block in by_block for model in block), len(names), "models")
+    write_model(svms, "svms", trained, settings={"c": c, "copies": copies}, input=vectors.signature)
     return f"{len(names)} models against {len(keys)} background vectors of dimension {vectors.dim}"

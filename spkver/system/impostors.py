@@ -1,0 +1,58 @@
+"""Which background examples count against a model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from spkver.arrays import Bools, Rows, is_filled
+from spkver.errors import InputError
+from spkver.io.lists import read_ids, read_utt2spk
+from spkver.io.vectors import VectorArchive
+from spkver.keys import is_copy, is_variant, item_of
+from spkver.system.vector_maps import ALIGNED_DIMS
+
+
+def read_impostors(vectors: VectorArchive, background: Path, copies: bool) -> tuple[list[str], Rows]:
+    """The keys and vectors that SVMs are trained against.
+
+    Without `copies` on the target's side too, copies through other channels would teach an SVM the channel.
+    """
+    keys = vectors.examples(read_ids(background), background, variants=True)
+    keys = [key for key in keys if copies or not is_copy(key)]
+    rows = vectors.rows(keys)
+    if not (filled := is_filled(rows)).all():
+        keys, rows = [key for key, kept in zip(keys, filled, strict=True) if kept], rows[filled]
+    if not keys:
+        raise InputError(f"{background}: all its items are empty")
+    # The Z of the alignment paper's eq. 22. It goes by an item's role, so a cohort model keeps its aligned part.
+    linear_dims = vectors.dim - vectors.origin.get(ALIGNED_DIMS, 0)
+    if isinstance(rows, np.ndarray):
+        rows[:, linear_dims:] = 0
+    else:
+        rows.data[rows.indices >= linear_dims] = 0
+        rows.eliminate_zeros()
+    return keys, rows
+
+
+def enrolment_keys(vectors: VectorArchive, items: Sequence[str], named_by: object, copies: bool) -> list[str]:
+    """The examples of a model's items and, on request, of their copies."""
+    return [key for key in vectors.examples(items, named_by, variants=copies) if is_copy(key) or not is_variant(key)]
+
+
+class OtherSpeakers:
+    """Marks all impostors but a model's own items and, with `utt2spk`, its speaker's. Cohort models need that."""
+
+    def __init__(self, impostor_keys: Sequence[str], utt2spk: Path | None) -> None:
+        self._speakers = read_utt2spk(utt2spk) if utt2spk else {}
+        names, self._owners = np.unique([self._owner(item_of(key)) for key in impostor_keys], return_inverse=True)
+        self._numbers = {name: number for number, name in enumerate(names.tolist())}
+
+    def _owner(self, item: str) -> str:
+        return self._speakers.get(item, item)
+
+    def of(self, model: str, items: Sequence[str]) -> Bools:
+        usable = ~np.isin(self._owners, [self._numbers.get(self._owner(item), -1) for item in items])
+        if not usable.any():
+            raise InputError(f"model '{model}': the background has no other speaker to train against")
+        return usable
