@@ -145,7 +145,7 @@ def _lowest(values: Floats | Ints, among: Bools) -> Ints:
 
 
 def _quality_headings(quality: Floats | None, whose: str = "") -> list[str]:
-    return [] if quality is None else [f"{whose}speech, s", f"{whose}SNR, dB"]
+    return [] if quality is None else [f"{whose}speech\N{NO-BREAK SPACE}(s)", f"{whose}SNR\N{NO-BREAK SPACE}(dB)"]
 
 
 def _quality_cells(quality: Floats | None, row: int) -> list[str]:

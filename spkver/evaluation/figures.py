@@ -4,6 +4,8 @@ Matplotlib takes half a second to import, so callers import this module only whe
 """
 
 import io
+import logging
+import warnings
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import Any
@@ -52,7 +54,10 @@ def render(figure: Figure, file_format: str = "png") -> bytes:
     buffer = io.BytesIO()
     undated: Any = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(file_format)
     dots = 300 if figure.get_figwidth() <= COLUMN_INCHES else 150
-    figure.savefig(buffer, format=file_format, dpi=dots, metadata=undated)
+    with warnings.catch_warnings(record=True) as caught:  # as of letters that the font lacks
+        figure.savefig(buffer, format=file_format, dpi=dots, metadata=undated)
+    if caught:
+        logging.getLogger("spkver").warning("in a figure: %s", caught[0].message)
     return buffer.getvalue()
 
 

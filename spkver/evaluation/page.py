@@ -34,6 +34,7 @@ img { max-width: 100%; zoom: 1.45 }
 img[src^="data:image/png"] { zoom: 1; width: 29rem }
 @page { margin: 15mm }
 @media print {
+  html { font-size: 9pt }
   body { font-size: 9pt; margin: 0; padding: 0; max-width: none }
   nav { display: none }
   .scroll { overflow: visible }

@@ -35,9 +35,10 @@ def prosody_figure(title: str, contours: Contours, segments: Floats, symbols: In
     pitch, loudness = figure.subplots(2, sharex=True)
     first = float(segments[0, 0]) - 0.1
     draw_prosody(pitch, loudness, contours, segments, (first, first + SECONDS_DRAWN))
-    for middle, symbol in zip(segments[:, 0] + segments[:, 1] / 2, symbols, strict=True):
+    for number, (middle, symbol) in enumerate(zip(segments[:, 0] + segments[:, 1] / 2, symbols, strict=True)):
         if middle < first + SECONDS_DRAWN:
-            pitch.text(middle, 1.01, str(symbol), ha="center", size=6, transform=pitch.get_xaxis_transform())
+            height = 1.01 + number % 3 * 0.05  # short segments lie closer than their labels are wide
+            pitch.text(middle, height, str(symbol), ha="center", size=6, transform=pitch.get_xaxis_transform())
     figure.suptitle(f"{title}: Praat's contours, their line segments, and each segment's symbol")
     loudness.set(xlabel="seconds")
     return figure

@@ -145,6 +145,6 @@ class Sweep:
             axes.set_xticks(range(len(columns[along])), columns[along], size=max(5, 7.5 / max(crowded, 1)))
             axes.set(xlim=(-0.5, len(columns[along]) - 0.5), xlabel=self.settings[along], ylabel=y_label)
             axes.set_title(f"{trials}, with 95% intervals", pad=4)
-            axes.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
+            axes.locator_params("y", nbins=7, steps=[1, 2, 5, 10])
             axes.grid(axis="y")
         return panels.with_legend(handles)

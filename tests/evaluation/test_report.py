@@ -40,6 +40,9 @@ def test_the_report_agrees_with_eer_and_keeps_names_as_text(spkver, task, system
     page = Path("out/report.html").read_text()
     assert "<script" not in page
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)"', page))
+    assert "This section is about =good" in page
+    spkver("report", "--explain=poor", task, *systems, "other")
+    assert "This section is about poor" in Path("other/report.html").read_text()
     assert Path("out/det.pdf").read_bytes().startswith(b"%PDF")
 
 

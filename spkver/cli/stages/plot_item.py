@@ -4,7 +4,7 @@ The whole item is analysed, as in a recipe. The top strip shows all of it, and t
 
 \b
 Example:
-  spkver plot-item task/data voice00-1 item.png
+  spkver plot-item task/data "$(head -n 1 task/background)" item.png
 """
 
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from spkver.cli.audio_items import AudioItems, pick
+from spkver.cli.audio_items import AudioItems
 from spkver.cli.measuring import write_figure
 from spkver.cli.params import AUDIO_FOLDER, InFile, Number, OutFile, channel_option
 from spkver.cli.stage import stage
@@ -39,8 +39,10 @@ PROSODY_OPTIONS = ("pitch_floor", "pitch_ceiling", "line_penalty")
 @click.argument("item")
 @click.argument("figure", type=OutFile())
 def command(data_dir: Path, item: str, figure: Path, start: float | None, seconds: float, **options: Any) -> str:
-    rate, chosen = FILTER_BANK.sample_rate, pick(read_audio_items(data_dir), [item], Path("ITEM"), data_dir)
-    ((_, samples),) = AudioItems(chosen, options["channel"]).map(rate, lambda _, samples: samples)
+    rate, known = FILTER_BANK.sample_rate, read_audio_items(data_dir)
+    if item not in known:
+        raise InputError(f"{data_dir}: has no item '{item}'")
+    ((_, samples),) = AudioItems([known[item]], options["channel"]).map(rate, lambda _, samples: samples)
     if len(samples) <= (start or 0) * rate:
         raise InputError(
             f"'{item}' is {len(samples) / rate:.2f} s long, so there is nothing to draw from {start or 0:g} s"
