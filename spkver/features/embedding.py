@@ -10,7 +10,8 @@ import numpy as np
 
 from spkver.arrays import Bools, Floats, Ints, blocks, unit_rows
 from spkver.errors import InputError, naming
-from spkver.features.cepstra import BLOCK_FRAMES, ENERGY_FLOOR, SAMPLE_SCALE, FilterBank
+from spkver.features.cepstra import ENERGY_FLOOR, SAMPLE_SCALE, FilterBank
+from spkver.features.spectra import BLOCK_FRAMES
 from spkver.features.speech import STEPS_PER_SECOND, detect_speech, speech_at
 
 NETWORK_RATE = 16000

@@ -34,7 +34,7 @@ class Network:
     contexts: Sequence[Sequence[int]]  # for each layer, the offsets of the frames that it reads: rising and symmetric
 
     @classmethod
-    def random(cls, sizes: Sequence[int], contexts: Sequence[Sequence[int]], rng: np.random.Generator) -> "Network":
+    def random(cls, sizes: Sequence[int], contexts: Sequence[Sequence[int]], rng: "np.random.Generator") -> "Network":
         shapes = [
             (len(offsets) * below, size) for (below, size), offsets in zip(pairwise(sizes), contexts, strict=True)
         ]

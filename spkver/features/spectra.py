@@ -28,4 +28,5 @@ class BandPowers:
         powers, imaginary = (left + right) @ self._cosines, np.subtract(left, right, out=left) @ self._sines
         np.square(powers, out=powers)
         powers += np.square(imaginary, out=imaginary)
-        return np.matmul(powers, self._filters)
+        bands: Floats = powers @ self._filters
+        return bands
