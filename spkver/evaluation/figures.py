@@ -7,6 +7,7 @@ import io
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from statistics import NormalDist
 from typing import Any
 
@@ -139,11 +140,12 @@ def distributions_figure(
     columns: int = 1,
 ) -> Figure:
     """For each (values, labels), the densities of the two kinds."""
-    figure = Panels(len(panels), 1.2, names, min(columns, len(panels)))
+    present = [any((labels == kind).any() for _, labels in panels.values()) for kind in (True, False)]
+    figure = Panels(len(panels), 1.2, [*compress(names, present)], min(columns, len(panels)))
     for axes, (title, (values, labels)) in zip(figure.axes, panels.items(), strict=True):
         handles = _draw_distributions(axes, values, labels, x_label)
         _title(axes, title)
-    return figure.with_legend(handles)
+    return figure.with_legend([*compress(handles, present)])
 
 
 def _draw_distributions(axes: Axes, values: Floats, labels: Bools, x_label: str) -> list[Artist]:

@@ -13,7 +13,7 @@ from spkver.evaluation.page import Page
 from spkver.evaluation.paper_tables import paper_tables
 from spkver.evaluation.results import Result, flat_figures
 from spkver.evaluation.table import Table, latex_document, tab_separated
-from spkver.evaluation.trial_set import SEX, SPLIT, TrialSet
+from spkver.evaluation.trial_set import TrialSet
 
 FILES = ("results.txt", "results.tsv", "results-by-condition.tsv", "results.tex", "report.html")
 SYSTEMS_DRAWN = 6
@@ -120,7 +120,6 @@ class Report:
         printed = [*papers, summary]
         printed += [costs] if points.costs[1:] else []
         printed += [thresholds] if points.false_alarm_rates != OperatingPoints().false_alarm_rates else []
-        printed += [conditions] if self._trials.conditions.keys() - {SPLIT, SEX} else []
         return context.files(page, printed, [*papers, summary, costs, thresholds, conditions], rows, levels)
 
     def _lead(self) -> str:
