@@ -74,7 +74,9 @@ class Block:
         width = _padded(int(lengths.max(initial=1)))
         windows: Any = np.ndarray(len(self._bytes) - width, f"V{width}", self._bytes.data, strides=1)
         masks = (np.tri(width + 1, width, -1, np.uint8) * np.uint8(255)).view(f"V{width}").ravel()
-        words: Words = (windows[starts].view(np.uint64) & masks[lengths].view(np.uint64)).view(f"S{width}")
+        lanes = windows[starts].view(np.uint64)
+        lanes &= masks.take(lengths).view(np.uint64)
+        words: Words = lanes.view(f"S{width}")
         return words
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 from spkver.arrays import Bools, Floats, Ints, blocks, scramble
 from spkver.errors import InputError
 from spkver.io import layouts
+from spkver.io.key_index import KeyIndex, Keys
 from spkver.io.lists import Complain, refuse
 from spkver.io.matching import match_names
 from spkver.io.outputs import output_file
 from spkver.io.tables import Block, Table, Words, as_words, word_hashes
-
-Keys: TypeAlias = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -256,34 +255,11 @@ class Scores(Pairs):
         return self.values if vars(self).get("_rows") is trials._rows else scores_of(trials, [self])
 
 
-class _TrialIndex:
-    """Where keys stand among the trials. Scores are mostly in the trials' order, which needs no search."""
-
-    def __init__(self, keys: Keys) -> None:
-        self._keys, self._next = keys, 0
-
-    @cached_property
-    def _sorted(self) -> tuple[Ints, Keys]:
-        return np.argsort(self._keys).astype(np.uint32), np.sort(self._keys)
-
-    def find(self, keys: Keys) -> tuple[Any, Any]:
-        """(which of `keys` are trials, their rows among the trials), each a slice or an array."""
-        following = slice(self._next, self._next + len(keys))
-        if np.array_equal(self._keys[following], keys):
-            self._next = following.stop
-            return slice(None), following
-        trial_order, ordered = self._sorted
-        order = np.argsort(keys)
-        places = np.searchsorted(ordered, keys[order]).clip(max=len(ordered) - 1)
-        is_trial = ordered[places] == keys[order]
-        return order[is_trial], trial_order[places[is_trial]]
-
-
 def _look_up(splits: Sequence[Trials], lists: Sequence[Scores]) -> tuple[Floats, Bools]:
     """(each trial's score, whether it has one)"""
     keys = splits[0].keys if len(splits) == 1 else np.concatenate([trials.keys for trials in splits])
     labels = np.concatenate([np.full(len(one), -1, np.int8) if one.labels is None else one.labels for one in splits])
-    index, values, found = _TrialIndex(keys), np.zeros(len(keys)), np.zeros(len(keys), bool)
+    index, values, found = KeyIndex(keys), np.zeros(len(keys)), np.zeros(len(keys), bool)
     for scores in reversed(lists):
         in_list, matches, before, disagreeing = np.zeros(len(keys), bool), 0, 0, []
         for block in scores._blocks():

@@ -3,6 +3,7 @@ import pytest
 
 from spkver.errors import InputError
 from spkver.io import tables
+from spkver.io.key_index import KeyIndex
 from spkver.io.lists import read_enroll, read_ids, read_utt2spk
 from spkver.io.matching import match_names
 from spkver.io.options import read_options
@@ -188,3 +189,12 @@ def test_columns_agree_with_plain_lists(rng):
         value.isascii() * "x" for value in first + second
     ]
     assert all((np.array(column.values())[rows] == name).all() for name, rows in column.rows_of.items())
+
+
+@pytest.mark.parametrize("size", [1, 2, 300])
+def test_keys_that_differ_only_in_their_lowest_bits_are_told_apart(size, rng):
+    highs = np.append(rng.integers(0, 2**64, 40, np.uint64) >> 4 << 4, np.array([0, 2**64 - 16], np.uint64))
+    sought = rng.permutation((highs[:, None] + np.arange(16, dtype=np.uint64)).ravel())
+    rows = rng.permutation(len(sought))[:size]
+    found, places = KeyIndex(sought[rows]).find(sought)
+    assert dict(zip(places.tolist(), found.tolist(), strict=True)) == dict(enumerate(rows.tolist()))
