@@ -1,5 +1,6 @@
 """Expectation and maximisation for a diagonal mixture."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from spkver.arrays import Floats, blocks
 from spkver.compiled import compiled
-from spkver.gmm.model import LANES, Gmm
-from spkver.gmm.simd import exp_nonpositive, fill_lane_maxima, peak_of
+from spkver.gmm.likelihoods import fill_log_likelihoods, lane_maxima, multiply, read_only, workspace
+from spkver.gmm.model import Gmm
+from spkver.gmm.simd import LANES, exp_nonpositive, load, peak_of, splat, store, total_of
 from spkver.threads import ordered_map
 
 TASK_FRAMES = 8192  # float32 sums cover at most this many frames before they join the float64 totals
@@ -43,38 +45,32 @@ def accumulate(gmm: Gmm, matrices: Iterable[Floats]) -> Statistics:
 
 
 def _task_statistics(gmm: Gmm, frames: Floats) -> Statistics:
-    groups = gmm.padded_size // LANES
-    sums, counts = np.zeros((groups, 2 * gmm.dim, LANES), np.float32), np.zeros((groups, LANES), np.float32)
-    log_likelihood = 0.0
-    for _, powers, grids in gmm.log_likelihoods(frames):
-        scales = np.empty((len(powers), 1), np.float32)
-        log_likelihood += _exponentiate(grids, scales, counts)
-        sums += (powers[:, :-1] * scales).T @ grids
-    by_component = np.column_stack([sums.swapaxes(1, 2).reshape(gmm.padded_size, -1), counts.ravel()])
-    return Statistics(by_component[: gmm.size], log_likelihood)
+    powers, likelihoods = workspace(gmm)
+    sums = gmm.component_table(powers.shape[1])
+    log_likelihood = _add_statistics(
+        read_only(frames), gmm.center, gmm.coefficients, gmm.padded_size, powers, likelihoods, sums
+    )
+    return Statistics(sums[: 2 * gmm.dim + 1, : gmm.size].T, log_likelihood)
 
 
 @compiled
-def _exponentiate(grids: Floats, scales: Floats, counts: Floats) -> float:
-    """Turn log-likelihoods into values that `scales` makes posteriors, and add those to `counts`."""
-    groups, frames, lanes = grids.shape
-    maxima, totals = np.empty((frames, lanes), np.float32), np.empty(lanes, np.float32)
+def _add_statistics(
+    frames: Floats, center: Floats, coefficients: Floats, size: int, powers: Floats, values: Floats, sums: Floats
+) -> float:
     log_likelihood = 0.0
-    for frame in range(frames):
-        fill_lane_maxima(grids, frame, maxima)
-        peak, total = peak_of(maxima, frame), np.float32(0)
-        totals[:] = 0
-        for group in range(groups):
-            for lane in range(lanes):
-                grids[group, frame, lane] = value = exp_nonpositive(grids[group, frame, lane] - peak)
-                totals[lane] += value
-        for lane in range(lanes):
-            total += totals[lane]
-        scales[frame, 0] = scale = np.float32(1) / total
-        for group in range(groups):
-            for lane in range(lanes):
-                counts[group, lane] += scale * grids[group, frame, lane]
-        log_likelihood += float(peak) + np.log(float(total))
+    for start in range(0, len(frames), len(powers)):
+        count = fill_log_likelihoods(frames[start:], center, coefficients, size, powers, values)
+        for frame in range(count):
+            peak, totals = peak_of(lane_maxima(values, frame, size)), splat(0)
+            for column in range(0, size, LANES):
+                exponentials = exp_nonpositive(load(values, frame, column) - peak)
+                store(values, frame, column, exponentials)
+                totals = totals + exponentials
+            total = total_of(totals)
+            log_likelihood += np.float64(peak) + math.log(total)
+            for term in range(powers.shape[1]):
+                powers[frame, term] /= total  # cheaper than dividing each posterior
+        multiply(powers.T, values, sums, count, size, True)
     return log_likelihood
 
 

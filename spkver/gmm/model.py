@@ -1,16 +1,23 @@
 """The diagonal Gaussian mixture."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from spkver.arrays import Floats, blocks
+from spkver.arrays import Floats
 
-LANES = 64  # components come in padded groups of this many, so that the compiled loops have no remainders
+GROUP = 64  # components come in padded groups of this many, so that the compiled loops have no remainders
 IMPOSSIBLE = -1e30  # the log-likelihood of a padding component
-SMALL_PRODUCT = 10**6  # up to so many multiplications OpenBLAS copies neither matrix, and is a third faster
+CACHE_LINE = 16  # float32 values
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """They start a cache line, so that no vector of them straddles two."""
+    buffer = np.zeros(math.prod(shape) + CACHE_LINE, np.float32)
+    start = -(buffer.ctypes.data // buffer.itemsize) % CACHE_LINE
+    return buffer[start : start + math.prod(shape)].reshape(shape)
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,7 @@ class Gmm:
 
     @property
     def padded_size(self) -> int:
-        return -(-self.size // LANES) * LANES
+        return -(-self.size // GROUP) * GROUP
 
     @property
     def dim(self) -> int:
@@ -43,27 +50,17 @@ class Gmm:
         return constants
 
     @cached_property
-    def _coefficients(self) -> Floats:
-        """(groups, 2 dim + 1, LANES), by which a frame's powers give log w_i p_i(x)."""
-        coefficients = np.zeros((2 * self.dim + 1, self.padded_size), np.float32)
-        coefficients[-1] = IMPOSSIBLE
+    def coefficients(self) -> Floats:
+        """A `component_table` of 2 dim + 1 rows. Times [x, x^2, 1], with x from the center, it gives log w_i p_i(x)."""
+        table = self.component_table(2 * self.dim + 1)
+        table[-1] = IMPOSSIBLE
         linear, square = (self.means - self.center) / self.variances, -0.5 / self.variances
-        coefficients[:, : self.size] = np.vstack([linear.T, square.T, self.constants(self.center)])
-        return np.ascontiguousarray(coefficients.reshape(len(coefficients), -1, LANES).swapaxes(0, 1))
+        table[:, : self.size] = np.vstack([linear.T, square.T, self.constants(self.center)])
+        return table
 
-    def log_likelihoods(self, frames: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
-        """For one block of frames after another: its rows, its powers, and log w_i p_i(x) as (groups, frames, LANES).
+    def component_table(self, rows: int) -> Floats:
+        """Zeros, with a column for each component and some more.
 
-        A frame's powers are [x, x^2, 1], with x taken from the center. The next block overwrites the likelihoods.
+        Rows are an odd number of cache lines long, or a whole column would fall into one set of the cache.
         """
-        groups, terms, _ = self._coefficients.shape
-        # An odd size keeps one frame's groups from all falling into the same set of the cache.
-        size = (max(32, SMALL_PRODUCT // (terms * LANES)) - 1) | 1
-        buffer = np.empty(groups * size * LANES, np.float32)
-        for run in blocks(len(frames), 16 * size):
-            centered = (frames[run] - self.center).astype(np.float32, copy=False)
-            powers = np.hstack([centered, np.square(centered), np.ones((len(centered), 1), np.float32)])
-            for block in blocks(len(powers), size):
-                likelihoods = buffer[: groups * (block.stop - block.start) * LANES].reshape(groups, -1, LANES)
-                rows = slice(run.start + block.start, run.start + block.stop)
-                yield rows, powers[block], np.matmul(powers[block], self._coefficients, out=likelihoods)
+        return aligned_zeros(rows, self.padded_size + CACHE_LINE)

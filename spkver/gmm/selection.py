@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spkver.arrays import Floats, Ints
-from spkver.compiled import compiled
-from spkver.gmm.model import IMPOSSIBLE, LANES, Gmm
-from spkver.gmm.simd import fill_lane_maxima, lanes_from, peak_of
+from spkver.compiled import compiled, inlined
+from spkver.gmm.likelihoods import TILE_ROWS, fill_log_likelihoods, lane_maxima, read_only, workspace
+from spkver.gmm.model import IMPOSSIBLE, Gmm
+from spkver.gmm.simd import LANES, first_lane_with, larger, load, peak_of, smaller, store, with_lane
 
 
 class Selected(NamedTuple):
@@ -30,29 +30,55 @@ def select(gmm: Gmm, frames: Floats, top: int) -> Selected:
     top = min(top, gmm.size)
     components = np.empty((len(frames), top), np.int32)
     values = np.empty((len(frames), top), np.float32)
-    for rows, _, grids in gmm.log_likelihoods(frames):
-        _take_largest(grids, components[rows], values[rows])
-    values -= values[:, :1].copy()
+    arguments = gmm.center, gmm.coefficients, gmm.padded_size, *workspace(gmm)
+    maxima = gmm.component_table(TILE_ROWS)
+    _select(read_only(frames), *arguments, maxima, components, values)
+    np.minimum(components, gmm.size - 1, out=components)  # a frame that overflows may pick the padding
     values -= np.log(np.exp(values) @ np.ones((top, 1), np.float32))
     return Selected(frames, components, values)
 
 
 @compiled
-def _take_largest(grids: Floats, components: Ints, values: Floats) -> None:
-    """Each frame's values lie in a grid. With the maximum of each lane known, a pick searches only one lane."""
-    maxima = np.empty((len(values), LANES), np.float32)
-    for frame in range(len(values)):
-        fill_lane_maxima(grids, frame, maxima)
-    # A frame's picks wait for each other. With the frames inside, the processor works on several at once.
-    for pick in range(components.shape[1]):
-        for frame in range(len(values)):
-            best = peak_of(maxima, frame)
-            lane = trailing_zeros(lanes_from(maxima, frame, best)) % np.uint64(LANES)  # in range even among NaNs
-            best_group, runner_up = 0, np.float32(IMPOSSIBLE)
-            for group in range(len(grids)):
-                best_group = group if grids[group, frame, lane] == best else best_group
-            grids[best_group, frame, lane] = IMPOSSIBLE
-            for group in range(len(grids)):
-                runner_up = max(runner_up, grids[group, frame, lane])
-            components[frame, pick], values[frame, pick] = best_group * LANES + np.int64(lane), best
-            maxima[frame, lane] = runner_up
+def _select(
+    frames: Floats,
+    center: Floats,
+    coefficients: Floats,
+    size: int,
+    powers: Floats,
+    values: Floats,
+    maxima: Floats,
+    components: Ints,
+    relative: Floats,
+) -> None:
+    """Fill in each frame's best components, and their log-likelihoods relative to the first one's."""
+    for start in range(0, len(frames), len(powers)):
+        count = fill_log_likelihoods(frames[start:], center, coefficients, size, powers, values)
+        # A frame's picks wait for each other. With a few frames inside, the processor works on several at once.
+        for first in range(0, count, TILE_ROWS):
+            few = range(first, first + TILE_ROWS if first + TILE_ROWS < count else count)
+            for frame in few:
+                store(maxima, frame - first, 0, lane_maxima(values, frame, size))
+            for pick in range(components.shape[1]):
+                for frame in few:
+                    best = _take_best(values, frame, size, maxima, frame - first)
+                    components[start + frame, pick], relative[start + frame, pick] = best
+    for frame in range(len(frames)):
+        for pick in range(components.shape[1] - 1, -1, -1):
+            relative[frame, pick] -= relative[frame, 0]
+
+
+@inlined
+def _take_best(values: Floats, frame: int, size: int, all_maxima: Floats, row: int) -> tuple[int, float]:
+    """Remove a frame's largest value. With the maximum of each lane known, only one lane is searched."""
+    maxima = load(all_maxima, row, 0)
+    best = peak_of(maxima)
+    lane = first_lane_with(maxima, best)
+    place, largest, runner_up = lane, np.float32(IMPOSSIBLE), np.float32(IMPOSSIBLE)
+    for group in range(size // LANES):
+        column = np.uint64(group * LANES) + lane
+        value = values[np.uint64(frame), column]
+        place = column if value == best else place
+        runner_up, largest = larger(runner_up, smaller(largest, value)), larger(largest, value)
+    values[frame, place] = IMPOSSIBLE
+    store(all_maxima, row, 0, with_lane(maxima, lane, runner_up))
+    return place, best

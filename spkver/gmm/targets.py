@@ -4,17 +4,21 @@ Moving a mean by d changes that component's log-likelihood by x.(d/var) - (mean 
 """
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
 from spkver.arrays import Floats, Ints
 from spkver.compiled import compiled
+from spkver.gmm.likelihoods import read_only
 from spkver.gmm.model import Gmm
 from spkver.gmm.selection import Selected
 from spkver.gmm.simd import dot_rows, exp_nonpositive
+from spkver.gmm.target_groups import GROUP_TARGETS, TargetGroups
 
 BLOCK_FRAMES = 512
 RUN_FRAMES = 8 * BLOCK_FRAMES  # so many frames stay in the cache while all targets pass over them
+TARGETS_WORTH_A_GROUP = 8
 
 
 class Targets:
@@ -31,22 +35,38 @@ class Targets:
     def log_likelihood_ratios(self, item: Selected, which: Ints | None = None) -> Floats:
         """For each target, or `which` of them: the mean over frames against the UBM. An empty item scores 0."""
         which = np.arange(len(self._slopes)) if which is None else which
+        if _fill_groups(which):
+            return self._groups.log_likelihood_ratios(item, which)
         return self._means(item, which, np.zeros((len(which), 1), np.float64))[:, 0]
 
     def mean_posteriors(self, item: Selected, which: Ints | None = None, joined: bool = False) -> Floats:
         """(targets, components). If `joined`, the UBM's Gaussians compete too, and fill as many columns again."""
         which = np.arange(len(self._slopes)) if which is None else which
+        if _fill_groups(which):
+            return self._groups.moments(item, which, joined, powers=1)[0]  # type: ignore[no-any-return]
         return self._means(item, which, np.zeros((len(which), self._slopes.shape[1] * (1 + joined))), posteriors=True)
+
+    def posterior_moments(self, item: Selected, which: Ints | None = None, joined: bool = False) -> Floats:
+        """(2, targets, components): the `mean_posteriors`, and the means of their squares."""
+        which = np.arange(len(self._slopes)) if which is None else which
+        return self._groups.moments(item, which, joined, powers=2)
+
+    @cached_property
+    def _groups(self) -> TargetGroups:
+        return TargetGroups(self._slopes, self._offsets)
 
     def _means(self, item: Selected, which: Ints, sums: Floats, posteriors: bool = False) -> Floats:
         # Numba knows a tuple's length when it compiles, and so unrolls the loops over dimensions and ranks.
         axes, ranks = (0,) * self._slopes.shape[2], (0,) * item.components.shape[1]
-        frames = np.ascontiguousarray(item.frames, np.float32).view()
-        frames.flags.writeable = False  # one compiled version serves frames from memory and from files
         arguments = item.components, item.log_posteriors, self._slopes, self._offsets, which.astype(np.intp)
-        _add_frames(frames, *arguments, sums, posteriors, axes, ranks)
-        sums /= max(len(frames), 1)
+        _add_frames(read_only(item.frames), *arguments, sums, posteriors, axes, ranks)
+        sums /= max(len(item.frames), 1)
         return sums
+
+
+def _fill_groups(which: Ints) -> bool:
+    """Whether the targets lie so close together that taking their whole groups is faster than taking each alone."""
+    return len(which) >= TARGETS_WORTH_A_GROUP * max(1, len(set((which // GROUP_TARGETS).tolist())))
 
 
 @compiled

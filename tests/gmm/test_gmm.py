@@ -84,6 +84,33 @@ def test_targets_follow_the_formulas(gmm, frames, rng):
         np.testing.assert_allclose(targets.mean_posteriors(item, joined=True)[index], joined / len(frames), atol=1e-6)
 
 
+@pytest.mark.parametrize("length", [0, 7, 2500])
+def test_groups_of_targets_follow_the_formulas(length, gmm, frames, rng):
+    frames, which = frames[:length], rng.permutation(np.r_[0:12, 32:40])
+    shifts, item = rng.normal(0, 0.4, (40, *gmm.means.shape)), select(gmm, frames, 5)
+    targets, rows = Targets(gmm, shifts, 40), np.arange(length)[:, None]
+    under_ubm = literal_log_joint(gmm, frames)[rows, item.components]
+    own = np.array([literal_log_joint(gmm, frames, shifts[target])[rows, item.components] for target in which])
+    ratios = (np.logaddexp.reduce(own, axis=2) - np.logaddexp.reduce(under_ubm, axis=1)).sum(axis=1) / max(length, 1)
+    np.testing.assert_allclose(targets.log_likelihood_ratios(item, which), ratios, atol=1e-5)
+    both = np.concatenate([own, np.broadcast_to(under_ubm, own.shape)], axis=2)
+    for joined, joint in ((False, own), (True, both)):
+        places = np.hstack([item.components, item.components + gmm.size][: 1 + joined]).ravel()
+        posteriors = np.exp(joint - np.logaddexp.reduce(joint, axis=2, keepdims=True))
+        sums = [
+            [np.bincount(places, g.ravel() ** power, gmm.size * (1 + joined)) for g in posteriors] for power in (1, 2)
+        ]
+        moments = np.array(sums) / max(length, 1)
+        np.testing.assert_allclose(targets.posterior_moments(item, which, joined), moments, atol=2e-6)
+        np.testing.assert_allclose(targets.mean_posteriors(item, which, joined), moments[0], atol=2e-6)
+
+
+def test_frames_that_overflow_select_real_components(gmm):
+    with np.errstate(all="ignore"):
+        components = select(gmm, np.full((3, 6), 1e30, np.float32), 5).components
+    assert ((components >= 0) & (components < gmm.size)).all()
+
+
 def test_training_finds_clusters_and_gives_the_same_bytes_on_any_threads(spkver, rng, monkeypatch):
     centers = rng.normal(0, 12, (6, 3))
     write_archive(
