@@ -23,7 +23,7 @@ from spkver.io.records import Record, SparseVector
 from spkver.io.specifiers import Location, Ranges, ReadSpec
 
 ROW_OVERRUN = 3  # Kaldi lets a range of rows end this far past a matrix, for segments rounded to frames
-MOST_OPEN_FILES = 16
+MOST_OPEN_FILES = 32
 CHUNK_BYTES = 1 << 20
 SMALL_RECORD_BYTES = 1 << 15  # smaller records cost more to handle one by one than to read
 GAP_BYTES = 1 << 12  # a shorter gap between two records is read with them, which spares a system call

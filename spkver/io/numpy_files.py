@@ -20,11 +20,11 @@ from spkver.arrays import Bools, Floats, Ints, blocks
 from spkver.errors import InputError, naming
 from spkver.io.lists import read_ids
 from spkver.io.open_files import OpenFile
+from spkver.io.records import MAX_MATRIX_BYTES
 from spkver.io.specifiers import ReadSpec
 
 KEY_ARRAYS = ("keys", "ids", "names", "items", "utts", "utt_ids")
 MOST_ARRAYS_BESIDE_KEYS = 16
-MAX_MATRIX_BYTES = 1 << 34
 
 
 class ArrayPerKey:

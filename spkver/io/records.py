@@ -19,6 +19,7 @@ from spkver.io import compression
 
 BINARY_MARK = b"\0B"
 MAX_RECORD_BYTES = 1 << 31
+MAX_MATRIX_BYTES = 1 << 34  # of the dense vectors that are held at once
 MAX_KEY_BYTES = 4096
 MAX_HEADER_BYTES = 15  # of a plain matrix, with its mark
 READ_CHUNK_BYTES = 1 << 26

@@ -8,14 +8,10 @@ from itertools import pairwise
 from spkver.errors import InputError
 
 EMPTY_CELL = "?"
-# For each role, the headings that mean it, the surest first.
+# For each role, the headings that mean it, the surest first. None has a digit, since utt1 and utt2 are likely ids.
 HEADINGS = {
-    "model": ("model(id|name)?", "enroll?(ment)?(id|name|file|path|utt)?", "(speaker|spk)(id|name)?|(utt|file|path)1"),
-    "item": (
-        "(test)?(item|test|segment|utt(erance)?)(id|name)?",
-        "test(file|path)|(utt|file|path)2",
-        "file(name)?|path",
-    ),
+    "model": ("model(id|name)?", "enroll?(ment)?(id|name|file|path|utt)?", "(speaker|spk)(id|name)?"),
+    "item": ("(test)?(item|test|segment|utt(erance)?)(id|name)?", "test(file|path)", "file(name)?|path"),
     "side": ("side",),
     "label": ("label|targettype|istarget", "key|answer|target|truth|same(speaker)?"),
     "score": ("scores?|llr",),

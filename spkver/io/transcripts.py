@@ -22,7 +22,8 @@ _CUE_TIMES = re.compile(rf"({_CLOCK})\s*-->\s*({_CLOCK})")
 _TIME = rf"(?:{_CLOCK}|\d+\.\d+s?)"
 _TIME_MARK = re.compile(
     rf"[\[(<]\|?\s*{_TIME}(?:\s*(?:-*>|[-\u2013,])?\s*{_TIME})?\s*\|?[\])>]|{_CUE_TIMES.pattern}|\b\d+:\d\d:\d\d\S*"
-    r"|\b\d+:\d\d\.\d+"
+    rf"|\b\d+:\d\d\.\d+|^(?:{_CLOCK}|\d+\.\d+\s+\d+\.\d+)(?!\S)",
+    re.MULTILINE,
 )
 _CUE_MARKUP = re.compile(r"<rt>.*?</rt>|</?(?:[biuvc]|font|lang|ruby)\b[^>]*>|<[\d:.]+>|\{\\[^}]*\}")
 _CTM_LINE = re.compile(r"\S+\s+(?:[ABab]|\d)\s+\d*\.\d+\s+\d*\.\d+\s+\S+(?:\s+\S+)?")

@@ -11,12 +11,11 @@ from spkver.arrays import Floats, Rows, blocks, is_filled
 from spkver.errors import InputError, naming
 from spkver.io.archives import Archive
 from spkver.io.lists import read_ids, read_utt2spk, speakers_of
-from spkver.io.records import Record, SparseVector
+from spkver.io.records import MAX_MATRIX_BYTES, Record, SparseVector
 from spkver.keys import is_variant, item_of, uncut, voice_of
 from spkver.threads import ordered_map
 
 BLOCK_VECTORS = 256
-MAX_MATRIX_BYTES = 1 << 34
 
 
 class VectorArchive(Archive):

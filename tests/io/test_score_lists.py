@@ -120,6 +120,11 @@ def test_sides_are_two_trials_and_further_columns_are_conditions(spkver):
         Trials(write("key.tsv", SRE_KEY.replace("\ta\t", "\t1\t")))
 
 
+def test_a_first_trial_is_not_taken_for_a_header():
+    assert len(Trials(write("trials", "utt1 utt2 target\nutt1 utt3 nontarget\n"))) == 2
+    assert read_enroll(write("enroll", "spk1 utt1\n")) == {"spk1": ["utt1"]}
+
+
 def test_columns_after_the_label_need_no_header():
     trials = Trials(write("trials", "m x target f\nm y imp m\n"))
     assert (trials.labels.tolist(), trials.conditions["column4"].values()) == ([True, False], ["f", "m"])

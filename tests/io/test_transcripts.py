@@ -104,6 +104,11 @@ def test_times_in_text_are_not_words(mark):
     }
 
 
+def test_times_that_begin_a_line_need_no_brackets():
+    texts = read_transcripts(write("text", "a 0.00 1.25 hello\nb 1:05 again\n"))
+    assert [text.split() for text in texts.values()] == [["hello"], ["again"]]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
