@@ -15,7 +15,7 @@ from spkver.cli.progress import progress
 from spkver.cli.stage import log, switch
 from spkver.errors import InputError
 from spkver.io.audio import open_recording
-from spkver.io.data_folder import AudioItem, read_audio_items
+from spkver.io.data_folder import AudioItem, read_audio_items, with_sides
 from spkver.io.lists import read_ids
 from spkver.parts import Part
 from spkver.threads import ordered_map
@@ -104,6 +104,7 @@ class AudioItems:
 
 
 def pick(known: dict[str, AudioItem], keys: list[str], named_by: Path, folder: Path) -> list[AudioItem]:
+    known = with_sides(known, keys)
     if missing := [key for key in keys if key not in known]:
         raise InputError(f"{named_by}: {len(missing)} item(s) are not in {folder}, first '{missing[0]}'")
     if not keys:

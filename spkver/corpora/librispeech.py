@@ -6,23 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
-from spkver.corpora.finding import find_files
+from spkver.corpora.finding import LeftOut, find_files
 from spkver.corpora.sessions import Lengths, Session, Utterance
-from spkver.errors import InputError, naming
-from spkver.io.audio import open_recording, write_wav
+from spkver.errors import InputError
+from spkver.io.audio import read_audio_file, write_wav
 from spkver.io.lists import read_keyed, read_lines
 
 LENGTHS = Lengths(enrolment=120, test=15, side=55)
 UTTERANCE_NAME = re.compile(r"(\d+)-(\d+)-\d+")
 
 
-def find_chapters(source: Path) -> dict[str, list[Path]]:
+def find_chapters(source: Path, left_out: LeftOut) -> dict[str, list[Path]]:
     """{SPEAKER-CHAPTER: its audio files in order}"""
     chapters: dict[str, dict[str, Path]] = {}
-    for path in find_files(source, (".flac",)):
-        if UTTERANCE_NAME.fullmatch(path.stem):
-            # The Mini LibriSpeech subsets repeat files of the full ones.
-            chapters.setdefault(path.stem.rpartition("-")[0], {}).setdefault(path.stem, path)
+    for path in find_files(source, (".flac",), left_out):
+        if not UTTERANCE_NAME.fullmatch(path.stem):
+            left_out.add(path, "the name is not SPEAKER-CHAPTER-NNNN.flac")
+        elif chapters.setdefault(path.stem.rpartition("-")[0], {}).setdefault(path.stem, path) != path:
+            left_out.add(path, "another subset has the same utterance")  # as those of Mini LibriSpeech do
     if not chapters:
         raise InputError(
             f"{source}: holds no SPEAKER-CHAPTER-NNNN.flac; unpack OpenSLR's archives and name the LibriSpeech folder"
@@ -51,8 +52,7 @@ def join_chapter(key: str, files: list[Path], folder: Path, rate: int, seconds: 
     text = read_keyed(transcript) if transcript.exists() else {}
     sounds, utterances = [], []
     for path in files:
-        with naming(path), open_recording(str(path)) as recording:
-            sounds.append(recording.read(rate))
+        sounds.append(read_audio_file(path, rate))
         utterances.append(Utterance(len(sounds[-1]) / rate, text.get(path.stem, (0, ""))[1]))
         if sum(utterance.seconds for utterance in utterances) >= seconds:
             break

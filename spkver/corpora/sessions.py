@@ -73,17 +73,17 @@ def one_conversation(
     """A model is the start of one session, and its tests come from the speaker's other sessions."""
     draft, rng = _draft(sessions, sexes), random.Random(seed)
     speakers = by_speaker(Item(session.key, session.speaker, session.key) for session in sessions)
-    hands = choose_evaluation({name for name in candidates if len(speakers[name]) > 1}, set(speakers), sexes, rng)
-    for number, hand in enumerate(hands, 1):
-        own = [session for session in sessions if session.speaker in hand]
+    groups = choose_evaluation({name for name in candidates if len(speakers[name]) > 1}, set(speakers), sexes, rng)
+    for number, group in enumerate(groups, 1):
+        own = [session for session in sessions if session.speaker in group]
         longest_first = sorted(own, key=lambda session: -sum(part.seconds for part in session.utterances))
         enrolled = [
-            s for name in sorted(hand) for s in [s for s in longest_first if s.speaker == name][:MODELS_PER_SPEAKER]
+            s for name in sorted(group) for s in [s for s in longest_first if s.speaker == name][:MODELS_PER_SPEAKER]
         ]
         models = [_cut(draft, session, "e", lengths.enrolment, most=1) for session in enrolled]
         tests = [item for session in own for item in _cut(draft, session, "t", lengths.test)]
         draft.splits[f"split{number}"] = make_split(models, tests, sexes, rng)
-    rest = [session for session in sessions if not any(session.speaker in hand for hand in hands)]
+    rest = [session for session in sessions if not any(session.speaker in group for group in groups)]
     draft.background = [item.key for session in rest for item in _cut(draft, session, "b", lengths.enrolment)]
     return draft
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from spkver.errors import InputError, message_of
 from spkver.io.audio import MAX_OVERSHOOT_SECONDS, AudioInfo, audio_info, check_span, open_recording
-from spkver.io.data_folder import AudioItem, read_audio_items
+from spkver.io.data_folder import AudioItem, read_audio_items, with_sides
 from spkver.io.leaks import SharedAudio, distinct_channels
 from spkver.io.lists import read_keyed
+from spkver.io.matching import split_side
 from spkver.io.trials import Trials
 
 
@@ -40,6 +41,11 @@ class AudioCheck:
         except (InputError, OSError) as error:
             self.problems.append(message_of(error))
             return
+        used = {key for split in splits for key in (*split.background, *split.evaluated)}
+        sides = sorted(used - items.keys())
+        only_by_side = {split_side(key)[0] for key in sides} - used
+        items = {key: item for key, item in with_sides(items, sides).items() if key not in only_by_side}
+        self.listed.update(items)
         self._rate, self._channel = sample_rate, channel
         self._infos: dict[str, AudioInfo] = {}
         self._faulty: set[str] = set()  # so that a file is reported once
@@ -50,7 +56,7 @@ class AudioCheck:
         unknown = f", and {lengths.count(None)} items whose length was not read" if None in lengths else ""
         self.summary = f"audio: {sum(filter(None, lengths)) / 3600:.2f} hours{unknown}"
         self._check_turns(data / "turns", items)
-        self._check_leaks(items, splits)
+        self._check_leaks({key: item for key, item in items.items() if key in used}, splits)
 
     def _seconds(self, item: AudioItem) -> float | None:
         """Commands are left to the stages, since running them here would decode everything twice."""
@@ -98,9 +104,7 @@ class AudioCheck:
 
     def _check_leaks(self, items: Mapping[str, AudioItem], splits: Sequence[SplitItems]) -> None:
         evaluated = {key for split in splits for key in split.evaluated}
-        used = evaluated.union(*(split.background for split in splits))
-        chosen = (item for key, item in items.items() if key in used)
-        shared = SharedAudio(items, distinct_channels(chosen, self._infos, self._channel, evaluated))
+        shared = SharedAudio(items, distinct_channels(items.values(), self._infos, self._channel, evaluated))
 
         def how(first: str, second: str) -> str:
             one, other = items[first].source, items[second].source

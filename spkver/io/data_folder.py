@@ -1,6 +1,7 @@
 """The audio side of a Kaldi data folder: which samples each item is."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from spkver.arrays import Floats
 from spkver.io.audio import Recording, file_and_offset
 from spkver.io.lists import Complain, read_fields, read_keyed, refuse
+from spkver.io.matching import split_side
 
 CHANNEL_LETTERS = {"A": 0, "B": 1}
 TYPICAL_BYTES_PER_SECOND = 16000
@@ -104,6 +106,12 @@ def read_audio_items(folder: Path, complain: Complain = refuse) -> dict[str, Aud
             elif key in items:
                 items[key] = replace(items[key], turns=tuple(times))
     return items
+
+
+def with_sides(items: dict[str, AudioItem], keys: Iterable[str]) -> dict[str, AudioItem]:
+    """The items, and for each of `keys` that is ITEM:a or ITEM:b, that channel of the item."""
+    sides = ((key, *split_side(key)) for key in keys if key not in items)
+    return items | {key: replace(items[name], key=key, channel=side) for key, name, side in sides if name in items}
 
 
 def _read_segments(path: Path, recordings: dict[str, AudioItem], complain: Complain) -> dict[str, AudioItem]:

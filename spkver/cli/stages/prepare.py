@@ -1,5 +1,7 @@
 """Write task folders from a corpus on disk.
 
+Files and items that a task does not use are named in a warning, and listed with the reason in its left_out.txt.
+
 \b
 Example:
   spkver prepare synthetic --speakers 8 corpus
@@ -17,17 +19,18 @@ from spkver.cli.stage import log, substage, switch
 from spkver.corpora import librispeech as libri
 from spkver.corpora import sessions
 from spkver.corpora import switchboard as swb
-from spkver.corpora.finding import find_files, find_one
+from spkver.corpora.finding import LeftOut, find_files, find_one
 from spkver.corpora.folders import prepare_folders
 from spkver.corpora.kaldi import prepare_kaldi
 from spkver.corpora.nist2001 import development_folders, prepare_nist2001
 from spkver.corpora.nist_extended import read_control
-from spkver.corpora.task_writer import TaskDraft
+from spkver.corpora.task_writer import LEFT_OUT_FILE, TaskDraft, examples
 from spkver.errors import InputError
 from spkver.threads import ordered_map
 
 command = click.Group("prepare", help=__doc__)
 
+MOST_REASONS_SHOWN = 10
 FOLDER = click.Path(file_okay=False, path_type=Path)
 overwrite_option = switch("overwrite", False, "Replace lists in OUT that differ.")
 
@@ -39,6 +42,7 @@ def _write_both(
     lengths: sessions.Lengths,
     out: Path,
     options: dict[str, Any],
+    left_out: LeftOut | None = None,
 ) -> str:
     drafts = {"one_conversation": sessions.one_conversation(found, sexes, candidates, lengths, options["seed"])}
     try:
@@ -47,6 +51,9 @@ def _write_both(
         )
     except InputError as error:
         log.warning("no extended_data with --sides=%d: %s", options["sides"], error)
+    for draft in drafts.values():
+        draft.left_out.update(left_out or {})
+        draft.warn_of_missing_text()
     return "; ".join(
         f"{out / name}: {_write(draft, out / name, options['overwrite'])}" for name, draft in drafts.items()
     )
@@ -54,7 +61,12 @@ def _write_both(
 
 def _write(draft: TaskDraft, out: Path, overwrite: bool) -> str:
     draft.write(out, overwrite)
-    return draft.counts
+    for warning in draft.warnings:
+        log.warning("%s", warning)
+    reasons = sorted(draft.left_out.by_reason().items(), key=lambda group: -len(group[1]))
+    for reason, names in reasons[:MOST_REASONS_SHOWN]:
+        log.warning("left out %d (%s): %s", len(names), reason, examples(names))
+    return draft.counts + (f"; {len(draft.left_out)} left out, listed in {out / LEFT_OUT_FILE}" if reasons else "")
 
 
 @substage(command)
@@ -90,28 +102,36 @@ def librispeech(sample_rate: int, chapter_minutes: float, source_dir: Path, out:
 
     A test never comes from an enrolment's chapter. Each chapter is joined into OUT/wav, which takes 58 MB an hour.
     """
-    chapters = libri.find_chapters(source_dir)
+    chapters = libri.find_chapters(source_dir, left_out := LeftOut())
     joining = ordered_map(
         lambda key: libri.join_chapter(key, chapters[key], out / "wav", sample_rate, 60 * chapter_minutes), chapters
     )
     found = list(progress(joining, len(chapters), "chapters"))
-    return _write_both(
-        found, libri.read_sexes(source_dir), libri.evaluation_candidates(chapters), libri.LENGTHS, out, options
-    )
+    for session in found:
+        for path in chapters[session.key][len(session.utterances) :]:
+            left_out.add(path, f"after the first {chapter_minutes:g} minutes of its chapter; see --chapter-minutes")
+    if not (sexes := libri.read_sexes(source_dir)):
+        log.warning("found no SPEAKERS.TXT, so impostors are of either sex, which makes the trials easier")
+    return _write_both(found, sexes, libri.evaluation_candidates(chapters), libri.LENGTHS, out, options, left_out)
 
 
 @substage(command)
 @click.option("--sides", type=COUNT, default=1, help="Files in a model.")
+@click.option("--sexes", type=InFile(), help="`speaker f|m` lines. Impostors are then of the model's sex.")
+@click.option("--background", type=InFile(), help="The background's speakers or recordings, one a line.")
 @seed_option
 @overwrite_option
 @click.argument("source_dir", type=FOLDER)
 @click.argument("out", type=FOLDER)
-def folders(sides: int, seed: int, overwrite: bool, source_dir: Path, out: Path) -> str:
+def folders(
+    sides: int, sexes: Path | None, background: Path | None, seed: int, overwrite: bool, source_dir: Path, out: Path
+) -> str:
     """Audio in SPEAKER/SESSION/ or SPEAKER/ folders.
 
-    At least half of the speakers are the background. NAME.txt beside a recording is its transcript.
+    Without --background, at least half of the speakers are the background. They and each model's files are drawn by
+    --seed. NAME.txt, .json (Whisper's), .ctm, .vtt or .srt beside a recording is its transcript.
     """
-    return _write(prepare_folders(source_dir, sides, seed), out, overwrite)
+    return _write(prepare_folders(source_dir, sides, seed, sexes, background), out, overwrite)
 
 
 @substage(command)
@@ -151,10 +171,11 @@ def switchboard(
     Only a side's own turns are used: those of its transcript, or else those measured against the other channel.
     This layout follows LDC's documentation, and was never checked against the real release.
     """
-    calls = options["calls"] or find_one(source_dir, "call_con_tab.csv", "--calls")
-    draft, items = swb.read_sides(
-        source_dir, calls, options["callers"] or find_one(source_dir, "caller_tab.csv", "--callers")
+    calls, callers = (
+        options[option] or find_one(source_dir, name, f"take it from {swb.TABLES_ADDRESS} and name it with --{option}")
+        for option, name in (("calls", "call_con_tab.csv"), ("callers", "caller_tab.csv"))
     )
+    draft, items = swb.read_sides(source_dir, calls, callers)
     if control:
         splits, missing = read_control(control, draft.data["utt2spk"], sides)
         if missing:
@@ -170,6 +191,7 @@ def switchboard(
     if lacking := [name for name in names if name not in splits]:
         raise InputError(f"{control or source_dir}: gives {lacking[0]} no trials for models of {sides} sides")
     draft.splits = {name: splits[name] for name in names}
+    draft.note_unused_items("in no background, model or trial of the splits that were written")
     if transcripts:
         swb.add_transcripts(draft, transcripts)
     untimed = {key: path for key, path in draft.data["wav.scp"].items() if key not in draft.data["turns"]}
@@ -185,7 +207,7 @@ def switchboard(
 @click.option(
     "--index", type=InFile(), multiple=True, show_default="each detect1.ndx", help="Lines of a test and its targets."
 )
-@click.option("--key", type=InFile(), help="`segment speaker` lines, or labelled trials. Without it, no labels.")
+@click.option("--key", type=InFile(), help="Each segment's speaker, or labelled trials. Without it, no labels.")
 @click.option("--audio", type=FOLDER, multiple=True, show_default="SOURCE_DIR", help="Training and test files.")
 @click.option("--background", type=FOLDER, multiple=True, show_default="folders named dev*", help="Development data.")
 @click.option("--background-speakers", type=InFile(), help="`file speaker` lines. Otherwise each file is a speaker.")
