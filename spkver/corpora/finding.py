@@ -22,7 +22,7 @@ class LeftOut(dict[str, str]):
 
 
 def find_files(folder: Path, endings: tuple[str, ...], left_out: LeftOut | None = None) -> list[Path]:
-    """At any depth and through links, in any letter case. `left_out` is told of what may be audio and is passed over."""
+    """At any depth and through links, in any letter case. `left_out` is told of any audio that is passed over."""
     if not folder.is_dir():
         raise InputError(f"{folder}: is not a folder")
     note = (LeftOut() if left_out is None else left_out).add

@@ -103,7 +103,7 @@ def _read_indexes(indexes: Sequence[Path], files: Mapping[str, Sequence[Path]]) 
 def _read_key(path: Path, pairs: Mapping[Pair, str], models: set[str], tests: set[str]) -> dict[Pair, bool]:
     """A key has a line for each segment with its true speaker, or for each trial with its label.
 
-    Columns are told by their values, since the index has given the ids. So their order is free, and others may be there.
+    Columns are told by their values, since the index has given the ids. So there may be others, in any order.
     """
     rows = [(where, [_id(word) for word in words]) for where, words in read_words(path)]
     rows = [row for row in rows if not tests.isdisjoint(row[1])]
