@@ -18,6 +18,7 @@ from spkver.io.task import SEXES
 
 # A text file comes first, since it is the form that people correct.
 TRANSCRIPT_SUFFIXES = tuple(dict.fromkeys((".txt", *transcripts.SUFFIXES)))
+SEX_LIST_HEADINGS = (r"(speaker|spk)[ _]?(id|name)?", "sex|gender")
 
 
 def _id(name: str) -> str:
@@ -107,18 +108,22 @@ def _add_transcript(draft: TaskDraft, key: str, audio: Path, texts: dict[Path, P
 
 
 def _read_sexes(path: Path, speakers: Sequence[str]) -> dict[str, str]:
-    """Lines about nobody here are passed over, so one list can serve several tasks, and may have a header."""
+    """Lines about nobody here are passed over, so one list can serve several tasks."""
     known = {_spelling(speaker): speaker for speaker in speakers}
     sexes: dict[str, str] = {}
+    columns = [0, 1]
     for where, cells in read_cells(path):
-        name, *rest = cells if len(cells) > 1 else cells[0].rsplit(maxsplit=1)
-        if not (speaker := known.get(_spelling(name))):
-            continue
-        found = [SEXES.get(cell.strip('"').lower()) for cell in rest]
-        if any(found) and not found[0]:
-            raise InputError(f"{where}: expected a speaker, and f or m in the second column")
-        if found and found[0] and sexes.setdefault(speaker, found[0]) != found[0]:
-            raise InputError(f"{where}: '{name}' has the other sex on an earlier line")
+        cells = cells if len(cells) > 1 else cells[0].rsplit(maxsplit=1)  # a name may hold spaces
+        words = [cell.strip('"').lower() for cell in cells]
+        headed = [[n for n, word in enumerate(words) if re.fullmatch(heading, word)] for heading in SEX_LIST_HEADINGS]
+        if all(headed):
+            columns = [found[0] for found in headed]
+        elif len(cells) > max(columns) and (speaker := known.get(_spelling(cells[columns[0]]))):
+            sex = SEXES.get(words[columns[1]])
+            if not sex and not SEXES.keys().isdisjoint(words):
+                raise InputError(f"{where}: expected f or m in column {columns[1] + 1}, or a header 'speaker,sex'")
+            if sex and sexes.setdefault(speaker, sex) != sex:
+                raise InputError(f"{where}: '{speaker}' has the other sex on an earlier line")
     if not sexes:
         raise InputError(f"{path}: gives no speaker a sex; expected lines such as '{speakers[0]} f'")
     return sexes

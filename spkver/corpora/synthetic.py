@@ -22,7 +22,7 @@ CHANNEL_SHARE = 0.5  # of the distorted sound, beside the clean one
 class Sound(NamedTuple):
     formants: tuple[int, int, int]  # Hz
     voicing: float
-    friction: float
+    frication: float
     frames: int
 
 
@@ -50,10 +50,10 @@ WORDS = [first + vowel + last for last in ("", "n", "sa", "li") for first in "mn
 class Voice:
     formants: Floats  # (sounds, 3)
     pitch: float  # Hz
-    accents: float  # how far pitch moves, in octaves
-    rising: float  # the share of syllables on which it rises
+    pitch_range: float  # how far pitch moves, in octaves
+    rising_share: float  # the share of syllables on which it rises
     tempo: Floats  # (sounds,)
-    wording: Floats  # (words, words): the chance of each word after each
+    bigrams: Floats  # (words, words): the chance of each word after each
 
     @classmethod
     def random(cls, female: bool, rng: np.random.Generator) -> "Voice":
@@ -61,7 +61,7 @@ class Voice:
         formants = (
             np.array([sound.formants for sound in SOUNDS.values()]) * tract * rng.normal(1, 0.045, (len(SOUNDS), 3))
         )
-        liking = np.exp(rng.normal(0, 1, len(WORDS)) + rng.normal(0, 1, (len(WORDS),) * 2)) / np.arange(
+        weights = np.exp(rng.normal(0, 1, len(WORDS)) + rng.normal(0, 1, (len(WORDS),) * 2)) / np.arange(
             2, len(WORDS) + 2
         )
         tempo = rng.uniform(0.85, 1.15) * rng.normal(1, 0.12, len(SOUNDS))
@@ -72,14 +72,14 @@ class Voice:
             rng.uniform(0.06, 0.3),
             rng.uniform(0.15, 0.85),
             tempo,
-            liking / liking.sum(axis=1, keepdims=True),
+            weights / weights.sum(axis=1, keepdims=True),
         )
 
     def phrase(self, rng: np.random.Generator) -> tuple[str, Ints]:
         """Some words, and the sound of each frame, with a pause at the end."""
         words = [int(rng.integers(len(WORDS)))]
         for _ in range(rng.integers(3, 7)):
-            words.append(rng.choice(len(WORDS), p=self.wording[words[-1]]))
+            words.append(rng.choice(len(WORDS), p=self.bigrams[words[-1]]))
         text = " ".join(WORDS[word] for word in words[1:])
         sounds = np.array([LETTERS.index(letter) for letter in text.replace(" ", "") + " "])
         frames = (
@@ -91,11 +91,11 @@ class Voice:
 
     def speak(self, sounds: Ints, rng: np.random.Generator) -> Floats:
         """Pulses and noise through the vocal tract's resonances, one overlapping frame at a time."""
-        table = np.array([[sound.voicing, sound.friction] for sound in SOUNDS.values()])[sounds]
+        table = np.array([[sound.voicing, sound.frication] for sound in SOUNDS.values()])[sounds]
         formants = _smooth(self.formants[sounds] * rng.normal(1, 0.008, 3), 5).astype(np.float32)
-        voicing, friction = (np.repeat(column, HOP) for column in _smooth(table, 2).T)
+        voicing, frication = (np.repeat(column, HOP) for column in _smooth(table, 2).T)
         phase = np.cumsum(np.repeat(self._pitch(sounds, rng), HOP)) / RATE
-        source = voicing * (0.5 - phase % 1) + (friction + 0.02 * voicing) * rng.standard_normal(len(phase)) * 0.3
+        source = voicing * (0.5 - phase % 1) + (frication + 0.02 * voicing) * rng.standard_normal(len(phase)) * 0.3
         frames = sliding_window_view(np.pad(source.astype(np.float32), HOP // 2), 2 * HOP)[::HOP] * np.hanning(
             2 * HOP + 1
         )[:-1].astype(np.float32)
@@ -114,7 +114,9 @@ class Voice:
         starts = np.flatnonzero(np.diff(sounds, prepend=-1))
         sizes = np.diff(starts, append=len(sounds))
         slopes = (
-            np.where(rng.random(len(starts)) < self.rising, 1, -1) * rng.uniform(0.5, 1.5, len(starts)) * self.accents
+            np.where(rng.random(len(starts)) < self.rising_share, 1, -1)
+            * rng.uniform(0.5, 1.5, len(starts))
+            * self.pitch_range
         )
         within = (np.arange(len(sounds)) - np.repeat(starts, sizes)) / np.repeat(sizes, sizes) - 0.5
         pitch: Floats = (

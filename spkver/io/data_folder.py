@@ -96,6 +96,8 @@ def read_audio_items(folder: Path, complain: Complain = refuse) -> dict[str, Aud
         items = _read_segments(folder / "segments", items, complain)
     if (path := folder / "turns").exists():
         table = read_fields(path, "item start end start end ...", 0, None, complain)
+        if not table:
+            complain(f"{path}: the list is empty; remove it if the items are to be used whole")
         # A spare line is harmless, as in a subset of a folder, unless it may be meant for an item that has none.
         if (spare := min(table.keys() - items.keys(), default="")) and (lacking := items.keys() - table.keys()):
             complain(f"{path}:{table[spare][0]}: '{spare}' is not an item, while '{min(lacking)}' has no line")

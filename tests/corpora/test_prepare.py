@@ -172,6 +172,11 @@ def test_sexes_and_a_background_list(spkver, rng):
     pairs = {(task.speakers[a], task.speakers[b]) for a, b in zip(task.model_speakers, task.test_speakers, strict=True)}
     females, males = ("s_0", "s_2"), ("s_1", "s_3")
     assert pairs == {*itertools.product(females, (*females, "once")), *itertools.product(males, males)}
+    expected = Path("out/data/spk2gender").read_text()
+    rows = [f"{n};{'fm'[n % 2]};30;s {n}" for n in range(6)]
+    write("sexes", "\n".join([";Gender;age;Speaker ID", *rows, "6;f;30;once", "7;m;30;nobody"]))
+    spkver(*options)
+    assert Path("out/data/spk2gender").read_text() == expected
     write("background", "s 4\ns 9\n")
     spkver(*options, fails="background:2: 's_9' is neither")
     write("sexes", "f,s 0\n")

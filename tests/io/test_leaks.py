@@ -21,7 +21,7 @@ def validate(spkver, rng):
     for name in "abcd":
         soundfile.write(f"{name}.wav", rng.integers(-999, 999, 32000, np.int16), 8000)
 
-    def run(*options, back="a.wav", enrol="b.wav", test="c.wav", turns="", fails=None):
+    def run(*options, back="a.wav", enrol="b.wav", test="c.wav", turns="other 0 4\n", fails=None):
         items = {"back": back, "enrol": enrol, "test": test, "other": "d.wav"}
         items = {key: (item, "0 -1") if isinstance(item, str) else item for key, item in items.items()}
         write("task/data/wav.scp", "".join(f"{key} {source}\n" for key, (source, _) in items.items()))
@@ -101,3 +101,4 @@ def test_segments_are_checked_against_the_true_length(validate, rng):
 def test_turns_that_miss_their_item(validate):
     assert "turns outside it" in validate(test=("c.wav", "2 4"), turns="test 0 1\n").stderr
     validate(turns="tset 0 1\n", fails="turns:1: 'tset' is not an item")
+    validate(turns="", fails="turns: the list is empty")

@@ -190,6 +190,8 @@ def switchboard(
     names = [f"split{number}" for number in options["splits"] or ()] or list(splits) or ["split1"]
     if lacking := [name for name in names if name not in splits]:
         raise InputError(f"{control or source_dir}: gives {lacking[0]} no trials for models of {sides} sides")
+    if not control and not options["splits"] and len(splits) < swb.JACKKNIFE_SPLITS:
+        log.warning("only %d split(s) have both target and nontarget trials; the others are not written", len(splits))
     draft.splits = {name: splits[name] for name in names}
     draft.note_unused_items("in no background, model or trial of the splits that were written")
     if transcripts:
