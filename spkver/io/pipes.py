@@ -20,7 +20,7 @@ def naming_spool() -> AbstractContextManager[None]:
 
 
 def _start(command: str, stdin: IO[bytes] | int, stdout: int | None, stderr: IO[bytes]) -> subprocess.Popen[bytes]:
-    script = f'trap \'printf "\\0%s" "${{PIPESTATUS[*]}}" >&2\' EXIT; {command}'
+    script = f'trap \'printf "\\0%s" "${{PIPESTATUS[*]}}" >&2\' EXIT\n{command}'
     return subprocess.Popen(["bash", "-o", "pipefail", "-c", script], stdin=stdin, stdout=stdout, stderr=stderr)
 
 

@@ -1,7 +1,7 @@
 """Check a task folder, report all its problems at once, and summarise it.
 
 Audio files are checked by their headers. The same audio under two ids is refused in a split's background and its
-trials, and in a model's enrolment and its test. Commands in wav.scp are not run.
+trials, and in a model's enrolment and its test. The output of commands in wav.scp is not checked.
 
 \b
 Example:
