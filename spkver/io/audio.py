@@ -28,6 +28,7 @@ MAX_OVERSHOOT_SECONDS = 0.5
 MAX_ITEM_HOURS = 12
 MAX_DECODED_HOURS = 100
 DECODED_BYTES_IN_MEMORY = 1 << 26
+MIDDLE_SAMPLES = 256
 SAMPLE_BYTES = 4
 BLOCK_SAMPLES = 1 << 17
 SIXTEEN_BITS = ("PCM_16", "ULAW", "ALAW")
@@ -40,6 +41,7 @@ class AudioInfo(NamedTuple):
     rate: int
     channels: int
     seekable: bool = True
+    middle: tuple[int, ...] = ()  # of a seekable file: for each channel, a hash of a few samples, to find copies by
 
     def check_rate(self, rate: int) -> None:
         if self.rate < rate:
@@ -88,6 +90,14 @@ def _resampled(pieces: Iterable[Floats], old_rate: int, rate: int) -> Iterator[F
     yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"is cut short or damaged: {error.error_string}") from None
+
+
 class Recording(ABC):
     @property
     @abstractmethod
@@ -123,13 +133,17 @@ class _SeekableRecording(Recording):
         channel = self.info.check_channel(channel)
         first, last = _sample_span(self._sound.frames, self.info.rate, start, end)
         samples, filled = np.empty((last - first) * rate // self.info.rate + 2, np.float32), 0
-        try:
+        with _reporting_damage():
             for piece in _resampled(self._blocks(first, last, channel), self.info.rate, rate):
                 samples[filled : filled + len(piece)] = piece
                 filled += len(piece)
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"is cut short or damaged: {error.error_string}") from None
         return samples[:filled]
+
+    def middle_hashes(self) -> tuple[int, ...]:
+        with _reporting_damage():
+            self._sound.seek(self._sound.frames // 2)
+            samples = self._sound.read(MIDDLE_SAMPLES, "float32", always_2d=True)
+        return tuple(hash(channel.tobytes()) for channel in samples.T)
 
     def _blocks(self, first: int, last: int, channel: int) -> Iterator[Floats]:
         if first < last:
@@ -288,7 +302,11 @@ def read_audio_file(path: Path | str, rate: int, channel: int | None = None, ups
 def audio_info(source: str | Path) -> AudioInfo:
     """What a file's header says, without decoding it."""
     with open_bytes(source) as file, ExitStack() as closing:
-        return _shorten_info(file) or _recording(file, closing, headers_only=True).info
+        if info := _shorten_info(file):
+            return info
+        recording = _recording(file, closing, headers_only=True)
+        middle = recording.middle_hashes() if isinstance(recording, _SeekableRecording) else ()
+        return recording.info._replace(middle=middle)
 
 
 def write_wav(path: Path, samples: Floats, rate: int) -> None:

@@ -87,7 +87,8 @@ class AudioCheck:
         reach = max(item.start, item.end or 0) - MAX_OVERSHOOT_SECONDS
         if info.seconds is not None and reach > info.seconds and item.source not in self._decoded:
             with open_recording(item.source) as recording:
-                info = info._replace(seconds=recording.seconds(self._rate, channel), seekable=recording.info.seekable)
+                seekable = info.seekable and recording.info.seekable
+                info = info._replace(seconds=recording.seconds(self._rate, channel), seekable=seekable)
             self._decoded.add(item.source)
         self._infos[item.source] = info
         return info

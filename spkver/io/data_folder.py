@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ class AudioItem:
     def is_command(self) -> bool:
         return self.source.endswith("|")
 
-    @property
+    @cached_property
     def path(self) -> Path | None:
         """The file that holds the recording, which for `wav.ark:123` is the archive."""
         return None if self.is_command or self.source == "-" else Path(file_and_offset(self.source)[0])

@@ -18,7 +18,6 @@ from spkver.io.data_folder import AudioItem
 from spkver.io.trials import Trials
 
 MAX_SHARED_SECONDS = 0.25  # neighbouring segments are often padded into each other
-PROBE_SAMPLES = 256
 PROBE_BYTES = 1024
 BLOCK_SIZE = 1 << 20
 
@@ -65,9 +64,7 @@ class _Contents:
 
     def middle(self, channel: Channel) -> Hashable:
         if info := self._infos.get(channel.source):
-            start, length = (info.seconds or 0) / 2, PROBE_SAMPLES / info.rate
-            with open_recording(channel.source, headers_only=True) as recording:
-                return hash(recording.read(info.rate, channel.number, start, start + length).tobytes())
+            return info.middle[channel.number] if channel.number < len(info.middle) else None
         with open_bytes(channel.source) as file:
             return hash(file.at(file.size // 2, PROBE_BYTES))
 
@@ -105,7 +102,7 @@ def distinct_channels(
 ) -> dict[str, Channel]:
     """{item: a channel}, which is the same for items that are cut from the same samples.
 
-    A file is opened only if another has its length, and read whole only if that one has the same middle too.
+    A file is read whole only if another has the same length and the same middle.
     Copies are not looked for where none of them would be `evaluated`.
     """
     first_names: dict[Hashable, str] = {}

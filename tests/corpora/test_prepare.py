@@ -201,7 +201,7 @@ def test_kaldi_folders_keep_sides_and_conditions(spkver, rng):
     trees.save(Path("call.wav"), rng.normal(0, 0.1, (800, 2)))
     write("data/wav.scp", "".join(f"{name} {name}.wav\n" for name in ("a", "b", "call", "spare", "unlisted")))
     write("data/utt2spk", "a x\nb y\ncall call\nspare x\n")
-    write("data/utt2room", "call hall\n")
+    write("data/utt2room", "call:a hall\ncall:b car\n")
     write("key", "modelid segmentid side targettype phone\na call a target mobile\na call b nontarget fixed\n")
     spkver("prepare", "kaldi", "--trials=key", "data", "out")
     assert left_out("out").keys() == {"spare", "unlisted"}
@@ -210,7 +210,7 @@ def test_kaldi_folders_keep_sides_and_conditions(spkver, rng):
     assert task.splits[0].trials.items.values() == ["call:a", "call:b"]
     assert {name: column.values() for name, column in task.conditions.items()} == {
         "phone": ["mobile", "fixed"],
-        "room": ["hall", "hall"],
+        "room": ["hall", "car"],
     }
     audio = AudioItems.of_folder(Path("out/data"), write("items", "call:a\ncall:b\n"), Part(1, 1), None, False)
     found = [samples for _, samples in audio.map(8000, lambda _, samples: samples)]
