@@ -9,7 +9,7 @@ from spkver.evaluation.metrics import Curve
 from spkver.features.embedding import NetworkFilterBank, SpeakerNetwork
 from spkver.io.archives import Archive
 from spkver.io.data_folder import read_audio_items
-from spkver.io.lists import read_enroll, read_ids, read_utt2spk
+from spkver.io.lists import read_ids, read_utt2spk
 from spkver.keys import item_of
 from tests.features.tiny_network import tiny_embedding, write_graph, write_tiny_network
 from tests.support import read_all, write
@@ -122,24 +122,12 @@ def test_bad_files_and_providers_are_named(spkver, tiny, task):
 
 
 def test_the_stage_tells_voices_apart_in_any_number_of_jobs(spkver, tiny, task):
-    enroll, background = task / "split1/enroll", task / "background"
-    stage = (
-        "extract-embedding",
-        "--network",
-        tiny,
-        "--window-seconds=2",
-        "--enroll",
-        enroll,
-        "--background",
-        background,
-    )
+    stage = ("extract-embedding", "--network", tiny, "--window-seconds=2", "--all-pieces")
     spkver(*stage, task / "data", "ark:all.ark")
     vectors, speakers = read_all("ark:all.ark"), read_utt2spk(task / "data/utt2spk")
     items = list(read_audio_items(task / "data"))
     assert [key for key in vectors if key == item_of(key)] == items
-    cut = {item_of(key) for key in vectors if key != item_of(key)}
-    enrolled = {item for own in read_enroll(enroll).values() for item in own}
-    assert enrolled <= cut <= enrolled | set(read_ids(background))
+    assert {f"{item}#piece2" for item in read_ids(task / "background")} <= set(vectors)
     rows, pairs = np.array([vectors[item] for item in items]), np.triu_indices(len(items), 1)
     same = np.equal.outer(*[[speakers[item] for item in items]] * 2)
     assert Curve.from_scores((rows @ rows.T)[pairs], same[pairs]).eer() < 15
@@ -159,6 +147,7 @@ def test_the_stage_takes_stored_speech_and_names_its_network(spkver, tiny, rng):
         digests.add(Archive("ark:out.ark").origin["network"])
     vectors = read_all("ark:out.ark")
     np.testing.assert_allclose(vectors["half"], makers_embedding(makers_features(samples)[:99]), atol=1e-3)
+    assert list(vectors) == ["half", "none"]
     assert not vectors["none"].any()
     assert "1 without speech" in result.stderr
     assert len(digests) == 2

@@ -5,7 +5,7 @@ resampled, upwards too. A long item is cut into windows, whose embeddings are av
 
 \b
 Example:
-  spkver extract-embedding --network network.onnx --background task/background task/data ark:network.ark
+  spkver extract-embedding --network network.onnx --all-pieces task/data ark:network.ark
 """
 
 from pathlib import Path
@@ -22,7 +22,6 @@ from spkver.features.embedding import CONVENTIONS, CPU, MAX_SECONDS, NETWORK_RAT
 from spkver.io.archives import archive_writer
 from spkver.io.data_folder import AudioItem
 from spkver.io.hub import fetch_network
-from spkver.io.lists import read_enroll, read_ids
 from spkver.io.specifiers import ReadSpec, WriteSpec
 from spkver.keys import piece_key
 
@@ -42,17 +41,13 @@ NETWORK_OPTIONS = ("convention", "sample_rate", "window_seconds", "max_seconds",
 @click.option("--max-seconds", type=Number(min=0), default=MAX_SECONDS, help="Speech used of an item; 0 for all.")
 @switch("speech-only", True, "Leave out the frames without speech.")
 @click.option("--provider", default=CPU, help="ONNX Runtime's, such as CUDAExecutionProvider.")
-@click.option("--enroll", type=InFile(), help="Also write the pieces of these models' items.")
-@click.option("--background", type=InFile(), help="Also write the pieces of these items.")
-@switch("all-pieces", False, "Write the pieces of every item.")
+@switch("all-pieces", False, "Also write each window's vector, as ITEM#pieceN, for back ends to train on.")
 @speech_option
 @audio_options
 @click.argument("data_dir", type=AUDIO_FOLDER)
 @click.argument("wspec", type=OutArchive())
 def command(
     network: Path,
-    enroll: Path | None,
-    background: Path | None,
     all_pieces: bool,
     speech: ReadSpec | None,
     data_dir: Path,
@@ -62,7 +57,6 @@ def command(
     settings = {name: options.pop(name) for name in NETWORK_OPTIONS}
     audio = AudioItems.of_folder(data_dir, **options)
     audio.upsample = True
-    in_pieces = set(read_ids(background) if background else ()).union(*read_enroll(enroll).values() if enroll else ())
     model = SpeakerNetwork(fetch_network(str(network)), **settings)
     stored_speech = StoredSpeech(speech, model.sample_rate)
 
@@ -74,6 +68,6 @@ def command(
             if not vector.any():
                 audio.note_empty(key)
             write(key, vector)
-            for number, piece in enumerate(pieces if all_pieces or key in in_pieces else (), 1):
+            for number, piece in enumerate(pieces if all_pieces else (), 1):
                 write(piece_key(key, number), piece)
     return f"{audio.counts}; dimension {model.dim}, fed as {model.settings['convention']}"
