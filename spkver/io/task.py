@@ -10,7 +10,7 @@ import numpy as np
 from spkver.arrays import Bools, Floats, Ints
 from spkver.errors import InputError
 from spkver.io.lists import read_enroll, read_fields, read_pairs, read_utt2spk, speakers_of
-from spkver.io.matching import match_names, split_side
+from spkver.io.matching import match_names, sided, split_side
 from spkver.io.spreadsheets import EMPTY_CELL
 from spkver.io.task_ids import ItemIds
 from spkver.io.trials import Column, Scores, Trials, scores_of, write_scores
@@ -41,11 +41,8 @@ def condition_files(data: Path) -> dict[str, Path]:
 def item_condition(path: Path, items: Column) -> Column:
     """What a file of `item value` lines says of each row's item, or "?"."""
     values = {item: "_".join(words) for item, (_, words) in read_fields(path, "item value", 0, None).items()}
-    if values.keys().isdisjoint(items.names):
-        keys = match_names(items.names, values, path)
-    else:
-        keys = [name if name in values else split_side(name)[0] for name in items.names]
-    return items.renamed([values.get(key) or EMPTY_CELL for key in keys])
+    keys = match_names(items.names, values, path, side_of=sided)
+    return items.renamed([values.get(key) or values.get(split_side(key)[0]) or EMPTY_CELL for key in keys])
 
 
 @dataclass
