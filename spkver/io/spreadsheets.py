@@ -20,7 +20,7 @@ HEADINGS = {
 
 def find_delimiter(sample: str) -> str | None:
     """Ids may hold commas and semicolons, so one counts as the delimiter only if it leaves single words."""
-    lines = [line for line in sample.splitlines()[:20] if line.strip(',; \t"')]
+    lines = [line[: csv.field_size_limit()] for line in sample.splitlines()[:20] if line.strip(',; \t"')]
     for delimiter in ";\t," if lines and "\0" not in sample else "":
         rows = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
         for row, below in pairwise(rows):

@@ -1,7 +1,7 @@
 """Finding everything that is wrong with a task folder, before any work is spent on it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +12,8 @@ from spkver.errors import InputError, message_of
 from spkver.io.audio_checks import AudioCheck, SplitItems
 from spkver.io.lists import read_enroll, read_enroll_lines, read_fields, read_ids, read_utt2spk
 from spkver.io.matching import Names, match_names, split_side
-from spkver.io.task import SEXES, background_path, condition_files, split_folders
+from spkver.io.spreadsheets import EMPTY_CELL
+from spkver.io.task import SEXES, background_path, condition_files, item_condition, split_folders
 from spkver.io.task_ids import ItemIds
 from spkver.io.transcripts import read_transcripts, transcripts_in
 from spkver.io.trials import Column, Trials
@@ -78,7 +79,7 @@ class Validation:
         self._check_items()
         self._check_sexes()
         for path in condition_files(self._data).values():
-            self._attempt(partial(read_fields, path, "item value", 0, None, self.problems.append))
+            self._check_condition(path)
         if (self._data / "wav.scp").exists():
             self._check_audio(sample_rate, channel, check_audio)
         if transcripts := transcripts_in(self._data):
@@ -210,6 +211,11 @@ class Validation:
             self.warnings.append(
                 f"{path}: lacks {len(missing)} enrolled speaker(s), first '{missing[0]}'; they are in no result by sex"
             )
+
+    def _check_condition(self, path: Path) -> None:
+        tests = Column.of([item for split in self._splits if split.trials for item in split.trials.items.names])
+        if (values := self._attempt(lambda: item_condition(path, tests))) and values.names == [EMPTY_CELL]:
+            self.warnings.append(f"{path}: has no line 'item value' for any test item, so it gives no results")
 
     def _check_audio(self, sample_rate: int, channel: int | None, open_files: bool) -> None:
         audio = AudioCheck(self._data, self._splits, sample_rate, channel, open_files)

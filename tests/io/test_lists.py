@@ -68,6 +68,7 @@ def test_every_form_of_trial_list(header, line, labels):
         ("m a target\n".encode("utf-16"), "UTF-8"),
         ("m é target\n".encode("latin-1"), "trials:1: not UTF-8"),
         ("", "holds no trials"),
+        pytest.param("m " + "a" * 200_000, "trials:1: a field is over 1024 bytes", id="long"),
     ],
 )
 def test_bad_trial_lists(text, message):

@@ -37,6 +37,8 @@ def test_paths_in_a_task_become_its_ids(spkver):
     write("scores", "m test/utt7.wav 4\nm test/utt8.wav 3\nspk1-enroll test/utt8.wav 2\nspk1-enroll test/utt7.wav 1\n")
     spkver("join-scores", folder, "scores", "joined")
     assert Path("joined").read_text() == "spk1-enroll utt7 1\nspk1-enroll utt8 2\nm utt8 3\nm utt7 4\n"
+    write("task/data/utt2room", "utt7,big hall\n")
+    assert "utt2room: has no line 'item value' for any test item" in spkver("validate", folder).stderr
     write("task/one/trials", "spk1-enroll test/e.wav 1\nspk1-enroll test/utt8.wav 0\n")
     spkver("validate", folder, fails="the model's own enrolment, first 'spk1-enroll test/e.wav' at task/one/trials:1")
 
