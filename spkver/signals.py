@@ -63,7 +63,7 @@ def stop_postponed() -> Iterator[None]:
 def _on_signal(number: int, frame: object) -> None:
     if not _received:
         _received.append((number, time.monotonic()))
-        sys.unraisablehook = sys.excepthook = lambda *_: None
+        sys.unraisablehook, sys.excepthook = lambda _: None, lambda *_: None
         signal.signal(signal.SIGALRM, _on_signal)
         signal.setitimer(signal.ITIMER_REAL, SECONDS_BETWEEN_RAISES, SECONDS_BETWEEN_RAISES)
     if number == signal.SIGINT and time.monotonic() - _received[0][1] > SECONDS_OF_ECHO:
