@@ -12,7 +12,7 @@ blanks=(
   name vectors unmapped    # a name up to its last map, those vectors, and the vectors before that map
   projection method pca mix figure # what that map is
   models                   # enroll, or cohort_enroll for the models of T-norm
-  backgrounds enrolments   # the lists whose items get copies through other channels: none for the front end `paper`
+  backgrounds              # the lists whose items get copies through other channels: none for the front end `paper`
   transcripts network_file imported # the task's words, the file of --network, and the vectors of --embeddings
   has_sides sides          # whether the lists name channels of recordings, and if so the list of all items
   system scores parts members optional # a system, the file of its scores, and the files that those are made from

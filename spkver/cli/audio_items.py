@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from spkver.parts import Part
 from spkver.threads import ordered_map
 
 Result = TypeVar("Result")
+Reader: TypeAlias = Callable[[int], Floats]
 
 SECONDS_PER_TASK = 600
 MAX_TASKS_PER_RECORDING = 16  # each may have to read through the file
@@ -55,46 +57,53 @@ class AudioItems:
 
     def map(self, rate: int, function: Callable[[AudioItem, Floats], Result]) -> Iterator[tuple[str, Result]]:
         """(key, function(item, samples)) for each item, in order, on all threads."""
-        done = (
-            outcome
-            for task in ordered_map(lambda task: self._run(task, rate, function), self._tasks())
-            for outcome in task
-        )
-        for item, result, seconds, problem in progress(done, len(self.chosen)):
+        results = self.map_lazily(rate, lambda number, read: function(self.chosen[number], read(rate)))
+        return zip((item.key for item in self.chosen), results, strict=True)
+
+    def map_lazily(self, rate: int, function: Callable[[int, Reader], Result]) -> Iterator[Result]:
+        """function(the item's number, a function from a rate to its samples). Above `rate`, they are upsampled."""
+        tasks = ordered_map(lambda numbers: self._run(numbers, rate, function), self._tasks())
+        for result, seconds, problem in progress((outcome for task in tasks for outcome in task), len(self.chosen)):
             self._seconds += seconds
             if problem:
                 log.warning("%s", problem)
                 self._failed += 1
-            yield item.key, result
+            yield result
 
-    def _tasks(self) -> Iterator[list[AudioItem]]:
+    def _tasks(self) -> Iterator[list[int]]:
         """Neighbours from one recording share one opening of it. Plain files are cheap to open again."""
-        for _, group in groupby(self.chosen, lambda item: item.source):
-            items = list(group)
-            tasks = min(1 + int(sum(item.rough_seconds for item in items) / SECONDS_PER_TASK), MAX_TASKS_PER_RECORDING)
-            size = -(-len(items) // tasks) if items[0].source.lower().endswith((".wav", ".flac")) else len(items)
-            yield from (items[block] for block in blocks(len(items), size))
+        for source, group in groupby(range(len(self.chosen)), lambda number: self.chosen[number].source):
+            numbers = list(group)
+            seconds = sum(self.chosen[number].rough_seconds for number in numbers)
+            tasks = min(1 + int(seconds / SECONDS_PER_TASK), MAX_TASKS_PER_RECORDING)
+            size = -(-len(numbers) // tasks) if source.lower().endswith((".wav", ".flac")) else len(numbers)
+            yield from (numbers[block] for block in blocks(len(numbers), size))
 
     def _run(
-        self, task: list[AudioItem], rate: int, function: Callable[[AudioItem, Floats], Result]
-    ) -> list[tuple[AudioItem, Result, float, str | None]]:
-        outcomes = []
+        self, numbers: list[int], own_rate: int, function: Callable[[int, Reader], Result]
+    ) -> list[tuple[Result, float, str | None]]:
+        seconds, problems = dict.fromkeys(numbers, 0.0), {}
         with ExitStack() as stack:
-            recording = None
-            for item in task:
-                samples, problem = np.zeros(0, np.float32), None
+            opened = cache(lambda source: stack.enter_context(open_recording(source)))
+
+            def read(number: int, rate: int) -> Floats:
+                item = self.chosen[number]
                 try:
-                    recording = recording or stack.enter_context(open_recording(item.source))
-                    samples = item.read(recording, rate, self.channel, self.upsample)
+                    samples = item.read(opened(item.source), rate, self.channel, self.upsample or rate > own_rate)
                 except InputError as error:
-                    problem = item.problem(error)
+                    samples, problems[number] = np.zeros(0, np.float32), item.problem(error)
                     if not self.skip_failed:
-                        raise InputError(problem) from None
-                outcomes.append((item, function(item, samples), len(samples) / rate, problem))
-        return outcomes
+                        raise InputError(problems[number]) from None
+                seconds[number] = len(samples) / rate
+                return samples
+
+            results = [function(number, partial(read, number)) for number in numbers]
+        return [
+            (result, seconds[number], problems.get(number)) for number, result in zip(numbers, results, strict=True)
+        ]
 
     def note_empty(self, key: str) -> None:
-        log.warning("'%s' has no speech; it is kept as an empty item, so its trials are still scored", key)
+        log.warning("'%s' has no speech; it is kept as an empty item, and its trials have no evidence", key)
         self._empty += 1
 
     @property

@@ -37,7 +37,7 @@ background_options = together(
 )
 # The options for `write_vectors`.
 mapping_options = together(
-    click.option("--enroll", type=InFile(), help="Also map pieces of these models' items and of their copies."),
+    click.option("--enroll", type=InFile(), help="Also map pieces of these models' items."),
     pieces_option,
     click.option("--background", type=InFile(), help="Also map pieces of these items and their variants."),
     background_options,

@@ -24,7 +24,7 @@ HELP_GROUPS = {
     "4. Linear maps": "align-kernel* train-projection project",
     "5. Models and scores": "train-svm* score* score-gmm score-umpsk train-plda score-pairs normalize-scores fuse",
     "6. Results": "eer* compare report",
-    "Tools": "show copy plot-item make-lists import-kernel convert-ubm train-artic check-artic train-detector",
+    "Tools": "show copy plot-item make-lists import-kernel convert-ubm train-artic check-artic",
 }
 
 
@@ -41,7 +41,7 @@ class Stages(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, stages in HELP_GROUPS.items():
             with formatter.section(title):
-                names = [name for name in stages.split() if name.strip("*") in self.list_commands(ctx)]
+                names = stages.split()
                 formatter.write_dl(
                     [(name.replace("*", " *").ljust(NAME_WIDTH), _purpose(name.strip("*"))) for name in names]
                 )

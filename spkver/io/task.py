@@ -129,11 +129,16 @@ class Task:
         return conditions
 
     @cached_property
-    def sexes(self) -> dict[str, Bools]:
-        """For each sex that is known, the trials whose model has it."""
+    def sex_of(self) -> dict[str, str]:
+        """f or m, for the speakers whose sex is known."""
         path = self.folder / "data" / "spk2gender"
         table = read_pairs(path, "speaker f|m") if path.exists() else {}
-        sex_of = np.array([SEXES.get(table.get(name, "").lower(), "") for name in self.speakers])
+        return {speaker: SEXES[sex.lower()] for speaker, sex in table.items() if sex.lower() in SEXES}
+
+    @cached_property
+    def sexes(self) -> dict[str, Bools]:
+        """For each sex that is known, the trials whose model has it."""
+        sex_of = np.array([self.sex_of.get(name, "") for name in self.speakers])
         return {sex: trials for sex in "fm" if (trials := (sex_of == sex)[self.model_speakers]).any()}
 
     def trial(self, row: int) -> tuple[str, str]:

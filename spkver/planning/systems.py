@@ -83,8 +83,7 @@ class Systems:
                 values["figure"] = (f"{self._steps.experiment}/figures/{name.vectors}.png",) * is_drawn
         # The paper's front end hears only the recordings themselves, and no copies through other channels.
         groups = () if values.get("front") == PAPER_FRONT_END else self._groups
-        for blank, file in (("backgrounds", "background"), ("enrolments", "enroll")):
-            values[blank] = tuple(str(self._work / group / "lists" / file) for group in groups)
+        values["backgrounds"] = tuple(str(self._work / group / "lists" / "background") for group in groups)
         return values | {"models": "cohort_enroll" if path.stem == "cohort_enroll" else "enroll"}
 
     def plan(self, name: str, is_default: bool) -> tuple[str, Path] | None:

@@ -65,7 +65,7 @@ def train_weights(scores: Floats, labels: Bools, prior: float) -> Floats:
     """
     from scipy.optimize import minimize
 
-    targets, nontargets = _tamed(scores[labels], scores[~labels])
+    targets, nontargets = tamed(scores[labels], scores[~labels])
     center = (targets.mean(axis=0) + nontargets.mean(axis=0)) / 2
     spread = np.maximum(np.sqrt((targets.var(axis=0) + nontargets.var(axis=0)) / 2), 1e-12)
     targets, nontargets = (targets - center) / spread, (nontargets - center) / spread
@@ -103,7 +103,7 @@ class CrossEntropy:
         return cost, self._importance * (0.5 + 0.5 * np.tanh(odds / 2) - self._wanted)
 
 
-def _tamed(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats]:
+def tamed(targets: Floats, nontargets: Floats) -> tuple[Floats, Floats]:
     """Scores held within the range of the bulk of both kinds, so that a wild one cannot decide the weights."""
     low = np.minimum(*(np.quantile(own, TAIL, axis=0, method="higher") for own in (targets, nontargets)))
     high = np.maximum(*(np.quantile(own, 1 - TAIL, axis=0, method="lower") for own in (targets, nontargets)))

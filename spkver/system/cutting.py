@@ -1,12 +1,11 @@
 """Cutting training items into pieces, so that an SVM or a projection has more examples than items."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from spkver.errors import InputError
 from spkver.io.archives import Archive
 from spkver.io.lists import read_enroll
-from spkver.keys import is_copy, item_of, piece_key
+from spkver.keys import is_variant, item_of, piece_key
 
 Cuts = dict[str, list[slice]]  # for each key, the frames of its pieces
 
@@ -16,10 +15,9 @@ def even_slices(length: int, count: int) -> list[slice]:
     return [slice(number * length // count, (number + 1) * length // count) for number in range(count)]
 
 
-def cut_enrolled(lengths: Mapping[str, int], sides: int, pieces: int) -> Cuts:
-    """Cut one of a model's `sides` items, which comes first in `lengths`, and its copies into pieces as long."""
-    count, whole = -(-pieces // sides), max(next(iter(lengths.values())), 1)
-    return {key: even_slices(length, round(count * length / whole) or 1) for key, length in lengths.items()}
+def cut_enrolled(length: int, sides: int, pieces: int) -> list[slice]:
+    """A model's `pieces` are shared among its `sides` items."""
+    return even_slices(length, -(-pieces // sides))
 
 
 def enrolment_pieces(features: Archive, enroll: Path, pieces: int) -> Cuts:
@@ -27,14 +25,7 @@ def enrolment_pieces(features: Archive, enroll: Path, pieces: int) -> Cuts:
     by_size = sorted(read_enroll(enroll).values(), key=len, reverse=True)
     sides = {item: len(items) for items in by_size for item in items}
     features.require(sides, enroll)
-    family = {item: [item] for item in sides}
-    for key in features.keys:
-        if is_copy(key) and item_of(key) in family:
-            family[item_of(key)].append(key)
-    cuts: Cuts = {}
-    for item, keys in family.items():
-        cuts |= cut_enrolled(dict(zip(keys, features.lengths(keys), strict=True)), sides[item], pieces)
-    return cuts
+    return {item: cut_enrolled(features.shape(item)[0], count, pieces) for item, count in sides.items()}
 
 
 def background_pieces(features: Archive, background: Path, piece_frames: int, max_pieces: int) -> Cuts:
@@ -54,8 +45,8 @@ def background_pieces(features: Archive, background: Path, piece_frames: int, ma
     return pieces
 
 
-def named_cuts(key: str, length: int, pieces: list[slice], is_variant: bool) -> dict[str, slice]:
+def named_cuts(key: str, length: int, pieces: list[slice]) -> dict[str, slice]:
     """The keys that an item gets vectors for. A variant is never tested, so its pieces replace it."""
     whole = slice(0, length)
     named = {piece_key(key, number): cut for number, cut in enumerate(pieces, 1) if cut != whole}
-    return named if named and is_variant else {key: whole, **named}
+    return named if named and is_variant(key) else {key: whole, **named}

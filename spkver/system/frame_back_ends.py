@@ -10,13 +10,14 @@ from spkver.arrays import Bools, Floats, Ints, blocks, is_filled
 from spkver.gmm.adaptation import mean_shifts
 from spkver.gmm.model import Gmm
 from spkver.gmm.selection import Selected
+from spkver.gmm.target_groups import GROUP_TARGETS
 from spkver.gmm.targets import Targets
 from spkver.kernels.sequence import Scaling
 from spkver.scoring.svm import Background
 from spkver.system.protocols import Pairs, Scorer
 from spkver.threads import ordered_map
 
-MAPPED_BYTES_AT_ONCE = 500 << 20
+MAPPED_BYTES_AT_ONCE = 540 << 20
 
 
 def targets_of(gmm: Gmm, shifts: Floats) -> Targets:
@@ -82,6 +83,7 @@ class Umpsk:
     ) -> Floats:
         """`pieces_of` gives a target's examples by its number. `usable` marks the impostors that count against it."""
         size = max(1, MAPPED_BYTES_AT_ONCE // (4 * self.impostor_count * len(self.scaling.correlation)))
+        size = size // GROUP_TARGETS * GROUP_TARGETS or size
         svms = [svm for block in blocks(len(shifts), size) for svm in self._svms(shifts, block, pieces_of, usable)]
         return np.hstack([shifts, svms])
 

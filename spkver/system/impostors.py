@@ -9,17 +9,17 @@ from spkver.arrays import Bools, Rows, is_filled
 from spkver.errors import InputError
 from spkver.io.lists import read_ids, read_utt2spk
 from spkver.io.vectors import VectorArchive
-from spkver.keys import is_copy, is_variant, item_of
+from spkver.keys import is_copy, item_of
 from spkver.system.vector_maps import ALIGNED_DIMS
 
 
-def read_impostors(vectors: VectorArchive, background: Path, copies: bool) -> tuple[list[str], Rows]:
+def read_impostors(vectors: VectorArchive, background: Path) -> tuple[list[str], Rows]:
     """The keys and vectors that SVMs are trained against.
 
-    Without `copies` on the target's side too, copies through other channels would teach an SVM the channel.
+    Copies through other channels are left out: against clean enrolments, they would teach an SVM the channel.
     """
     keys = vectors.examples(read_ids(background), background, variants=True)
-    keys = [key for key in keys if copies or not is_copy(key)]
+    keys = [key for key in keys if not is_copy(key)]
     rows = vectors.rows(keys)
     if not (filled := is_filled(rows)).all():
         keys, rows = [key for key, kept in zip(keys, filled, strict=True) if kept], rows[filled]
@@ -33,11 +33,6 @@ def read_impostors(vectors: VectorArchive, background: Path, copies: bool) -> tu
         rows.data[rows.indices >= linear_dims] = 0
         rows.eliminate_zeros()
     return keys, rows
-
-
-def enrolment_keys(vectors: VectorArchive, items: Sequence[str], named_by: object, copies: bool) -> list[str]:
-    """The examples of a model's items and, on request, of their copies."""
-    return [key for key in vectors.examples(items, named_by, variants=copies) if is_copy(key) or not is_variant(key)]
 
 
 class OtherSpeakers:

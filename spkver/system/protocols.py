@@ -15,7 +15,7 @@ Pairs: TypeAlias = tuple[Ints, Ints]  # for each wanted score, the number of its
 
 class Extractor(Protocol):
     def __call__(self, item: "Item") -> dict[str, Any]:
-        """What a stage would write for the item, by the keys' suffixes: "" for itself, "#piece1", "#copy1", ..."""
+        """What a stage would write for the item, by the keys' suffixes: "" for itself, "#piece1" and so on."""
 
 
 class Scorer(Protocol):

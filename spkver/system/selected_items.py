@@ -17,7 +17,6 @@ from spkver.io.origins import Origin, require_same_origin
 from spkver.io.specifiers import ReadSpec
 from spkver.io.ubm import Ubm
 from spkver.kernels.sequence import follows_previous
-from spkver.keys import is_variant
 from spkver.system.cutting import Cuts, named_cuts
 from spkver.system.frame_maps import FrameMap
 from spkver.threads import ordered_map
@@ -101,7 +100,7 @@ class SelectedItems:
             names, rows = [], []
             for key in keys[block]:
                 item, follows = self[key], self.follows(key) if frame_map.needs_neighbours else None
-                named = named_cuts(key, len(item.frames), cuts.get(key, []), is_variant(key))
+                named = named_cuts(key, len(item.frames), cuts.get(key, []))
                 names += list(named)
                 rows.append(frame_map(item, list(named.values()), follows))
             return list(zip(names, frame_map.finish(np.vstack(rows)), strict=True))

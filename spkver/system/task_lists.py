@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from spkver.errors import InputError
 from spkver.io.lists import read_ids
 from spkver.io.task import Task, background_path
+from spkver.io.trials import Trials
 from spkver.scoring.cohort import choose_cohort
 
 
@@ -31,9 +34,7 @@ class GroupLists:
         enrolled = {model: items for split in task.splits for model, items in split.enroll.items()}
         lists = [split.trials for split in task.splits]
         self.models = {model: enrolled[model] for model in sorted({m for own in lists for m in own.models.names})}
-        self.trials = [
-            f"{m} {i}" for own in lists for m, i in zip(own.models.values(), own.items.values(), strict=True)
-        ]
+        self.trials = [line for own in lists for line in _by_model(own)]
         speakers = dict(zip(self.background, task.speakers_of(self.background), strict=True))
         self.cohort_models, self.cohort_items = choose_cohort(
             speakers, _rough_seconds(task), list(enrolled.values()), cohort_models, cohort_items
@@ -44,7 +45,7 @@ class GroupLists:
             "items": listed_items(self._task),
             "background": self.background,
             "enroll": (" ".join([model, *items]) for model, items in self.models.items()),
-            "trials": sorted(self.trials),
+            "trials": self.trials,
             "cohort_enroll": (" ".join([model, *items]) for model, items in self.cohort_models.items()),
             "cohort_items": self.cohort_items,
         }
@@ -55,6 +56,13 @@ class GroupLists:
             "t_trials": (f"{model} {item}" for model in self.cohort_models for item in tests),
             "z_trials": (f"{model} {item}" for model in self.models for item in self.cohort_items),
         }
+
+
+def _by_model(trials: Trials) -> list[str]:
+    """Each model's lines together, so that a job needs few models. A list that has them so keeps its order."""
+    first_rows = np.unique(trials.models.index, return_index=True)[1]
+    rows = np.argsort(first_rows[trials.models.index], kind="stable")
+    return list(map(" ".join, zip(trials.models.values(rows), trials.items.values(rows), strict=True)))
 
 
 def _rough_seconds(task: Task) -> dict[str, float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spkver.arrays import Bools, Floats, Rows, dense, is_filled, unit_rows
+from spkver.arrays import Bools, Floats, Rows, is_filled, unit_rows
 from spkver.io.models import Model
 from spkver.scoring.linear import LinearScorer, group_sums
 from spkver.system.protocols import Scorer
@@ -72,9 +72,3 @@ class Svm:
 
     def scorer(self, models: Floats) -> Scorer:
         return LinearScorer(models)
-
-
-def item_means(rows: Rows, sizes: Sequence[int]) -> Floats:
-    """One vector for each item, from its own and those of its copies."""
-    means: Floats = dense(group_sums(rows, sizes)) / np.array(sizes, np.float32)[:, None]
-    return means

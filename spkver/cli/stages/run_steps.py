@@ -95,7 +95,7 @@ def _run(steps: list["Step"], settings: RecipeSettings, folder: Path, call: dict
         experiment.withdraw_results(stale)
         for step in forced:
             experiment.discard_jobs(step)
-        _record_run(folder, settings.words, [step.command for step in plan.steps], call)
+        _record_run(folder, settings.words, plan.steps, call)
         ran = sum(had_to for _, had_to in progress(runner.run(due, forced), len(due), "steps", plain_lines=False))
     for tables in (folder / "results.txt", folder / "sweep.txt"):
         if len(wanted) == len(plan.steps) and tables in plan.steps[-1].files:
@@ -103,7 +103,7 @@ def _run(steps: list["Step"], settings: RecipeSettings, folder: Path, call: dict
     return f"{ran} steps ran, {len(wanted) - ran} were up to date; the experiment is in {folder}"
 
 
-def _record_run(folder: Path, args: Sequence[str], commands: list[str], call: dict[str, Any] | None) -> None:
+def _record_run(folder: Path, args: Sequence[str], steps: Sequence["Step"], call: dict[str, Any] | None) -> None:
     from importlib.metadata import version
 
     from spkver.io.outputs import write_lines
@@ -112,8 +112,8 @@ def _record_run(folder: Path, args: Sequence[str], commands: list[str], call: di
     versions = [f"spkver {program_version()}", f"Python {platform.python_version()}"]
     versions += [f"{library} {version(library)}" for library in LIBRARIES]
     write_lines(folder / "log" / "versions.txt", versions)
-    write_lines(folder / "log" / "commands.sh", commands)
-    if call:
-        write_lines(folder / "log" / "recipe.json", [json.dumps(call, indent=1)])
+    write_lines(folder / "log" / "commands.sh", (step.command for step in steps))
+    for path in (step.files[-1] for step in steps if call and step.files[-1].parent == folder / "scores"):
+        write_lines(folder / "log" / "calls" / f"{path.stem}.json", [json.dumps(call, indent=1)])
     with (folder / "log" / "runs.txt").open("a", encoding="utf-8") as runs:
         runs.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {versions[0]}: {shlex.join(args)}\n")
