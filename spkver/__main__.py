@@ -1,6 +1,6 @@
-"""The `spkver` command, also as `python -m spkver`. It imports next to nothing before it can be stopped cleanly."""
+"""The `spkver` command, also as `python -m spkver`. It imports nothing before Ctrl-C can end it quietly."""
 
-from spkver.signals import run_stoppably
+import sys
 
 
 def _run_command_line() -> None:
@@ -10,6 +10,9 @@ def _run_command_line() -> None:
 
 
 def main() -> None:
+    sys.excepthook = lambda kind, *details: None if kind is KeyboardInterrupt else sys.__excepthook__(kind, *details)
+    from spkver.signals import run_stoppably
+
     run_stoppably(_run_command_line)
 
 

@@ -58,6 +58,7 @@ def stop_postponed() -> Iterator[None]:
         yield
     finally:
         _postponements.pop()
+    _raise_if_due()
 
 
 def _on_signal(number: int, frame: object) -> None:
@@ -68,5 +69,9 @@ def _on_signal(number: int, frame: object) -> None:
         signal.setitimer(signal.ITIMER_REAL, SECONDS_BETWEEN_RAISES, SECONDS_BETWEEN_RAISES)
     if number == signal.SIGINT and time.monotonic() - _received[0][1] > SECONDS_OF_ECHO:
         _end_by(number)  # a second Ctrl-C does not wait for the clean-up
-    if not _postponements and sys.exception() is None:  # else a clean-up may be under way
+    _raise_if_due()
+
+
+def _raise_if_due() -> None:
+    if _received and not _postponements and sys.exception() is None:  # with an exception, a clean-up is under way
         raise SystemExit(128 + _received[0][0])
