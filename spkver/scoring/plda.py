@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from spkver.arrays import Floats, Rows, dense, is_filled
+from spkver.arrays import Floats, Rows, dense
+from spkver.kernels.principal import scatter
+from spkver.kernels.shrinkage import automatic_smoothing, spanned_dimensions
 from spkver.kernels.speakers import subtract_speaker_means
 
 EM_STEPS = 10
@@ -24,30 +26,14 @@ class Plda(NamedTuple):
         return (dense(rows) - self.mean) @ self.transform
 
 
-class PldaModels:
-    """Given n vectors of a speaker, the next is Gaussian about their shrunken mean. That is set against the prior."""
-
-    def __init__(self, plda: Plda, enrolments: Sequence[Rows]) -> None:
-        self._plda = plda
-        shrinkage = np.array([plda.between / (rows.shape[0] * plda.between + 1) for rows in enrolments])
-        means = shrinkage * [plda.whiten(rows).sum(axis=0) for rows in enrolments]
-        same, different = 1 + shrinkage, 1 + plda.between
-        self._square, self._linear = (0.5 / different - 0.5 / same).T, (means / same).T
-        self._constant = -0.5 * (means**2 / same + np.log(same / different)).sum(axis=1)
-
-    def __call__(self, tests: Rows) -> Floats:
-        """(tests, models) log-likelihood ratios. An empty item scores 0."""
-        whitened = self._plda.whiten(tests)
-        ratios: Floats = whitened**2 @ self._square + whitened @ self._linear + self._constant
-        return ratios * is_filled(tests)[:, None]
-
-
-def train_plda(rows: Floats, speakers: Sequence[str], smoothing: float) -> Plda:
-    """`smoothing` blends each covariance with a sphere of the same size, which matters with few speakers."""
-    deviations = rows.astype(np.float64)
-    means, counts = subtract_speaker_means(deviations, speakers)
+def train_plda(rows: Floats, speakers: Sequence[str], smoothing: float | None = None) -> Plda:
+    """`rows` is overwritten. `smoothing` is the identity's share in each covariance; by default it suits the data."""
+    spanned = spanned_dimensions(rows)
+    means, counts = subtract_speaker_means(rows, speakers)
+    smoothing = automatic_smoothing(spanned, rows, means, counts) if smoothing is None else smoothing
+    means = means.astype(np.float64)
     mean = means.mean(axis=0)
-    means, within_scatter, identity = means - mean, deviations.T @ deviations, np.eye(len(mean))
+    means, within_scatter, identity = means - mean, scatter(rows), np.eye(len(mean))
 
     def diagonalized(between: Floats, within: Floats, blend: float) -> tuple[Floats, Floats]:
         between, within = ((1 - blend) * c + blend * np.trace(c) / len(c) * identity for c in (between, within))

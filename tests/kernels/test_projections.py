@@ -27,12 +27,19 @@ def test_nap_removes_the_leading_nuisance_directions(rows):
 
 
 def test_wccn_makes_the_within_speaker_covariance_a_sphere(rows):
-    scatter = within_scatter(train_projection(rows.copy(), SPEAKERS, "wccn", 600, 0)(rows))
+    scatter = within_scatter(train_projection(rows.copy(), SPEAKERS, "wccn", 600, 0, smoothing=0)(rows))
     np.testing.assert_allclose(scatter / scatter[0, 0], np.eye(8), atol=1e-3)
 
 
+def test_smoothed_wccn_inverts_the_shrunk_covariance(rows):
+    scatter, centered = within_scatter(rows), rows - rows.mean(axis=0)
+    expected = centered @ np.linalg.inv(0.6 * scatter + 0.4 * np.trace(scatter) / 8 * np.eye(8)) @ centered.T
+    mapped = train_projection(rows.copy(), SPEAKERS, "wccn", 600, 0, smoothing=0.4)(rows)
+    np.testing.assert_allclose(mapped @ mapped.T / np.sum(mapped**2), expected / np.trace(expected), atol=1e-5)
+
+
 def test_lda_is_scikit_learns(rows):
-    ours = train_projection(rows.copy(), SPEAKERS, "lda", 600, 3)(rows)
+    ours = train_projection(rows.copy(), SPEAKERS, "lda", 600, 3, smoothing=0)(rows)
     theirs = LinearDiscriminantAnalysis(n_components=3).fit_transform(rows.astype(float), SPEAKERS)
     np.testing.assert_allclose(np.abs(np.corrcoef(ours.T, theirs.T)[:3, 3:]), np.eye(3), atol=1e-3)
 

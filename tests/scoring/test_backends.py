@@ -4,11 +4,13 @@ from scipy import sparse, stats
 from sklearn.svm import SVC
 
 from spkver.io.archives import write_archive
+from spkver.io.models import write_model
 from spkver.scoring.evidence import NO_EVIDENCE
 from spkver.scoring.libsvm_solver import solve
 from spkver.scoring.linear import LinearScorer
-from spkver.scoring.plda import PldaModels, train_plda
+from spkver.scoring.plda import train_plda
 from spkver.scoring.svm import Background
+from spkver.system.vector_back_ends import PldaBackEnd
 from tests.support import score_table, write
 
 
@@ -36,10 +38,10 @@ def test_the_target_scores_higher_in_any_order(is_target):
     assert ((points @ points.T @ coefficients + bias > 0) == is_target).all()
 
 
-def test_plda_learns_the_covariances_and_scores_by_the_joint_density(rng):
+def test_plda_learns_the_covariances_and_scores_by_the_joint_density(rng, tmp_path):
     speakers, mixing = np.repeat(np.arange(1500), 3), rng.normal(size=(2, 2))
     rows = 4 + (rng.normal(size=(1500, 2)) * [2, 0.5])[speakers] + rng.normal(size=(4500, 2)) @ mixing
-    plda = train_plda(rows, speakers, smoothing=0)
+    plda = train_plda(rows.copy(), speakers, smoothing=0)
     back = np.linalg.inv(plda.transform)
     within, between = back.T @ back, back.T @ np.diag(plda.between) @ back
     np.testing.assert_allclose(within, mixing.T @ mixing, atol=0.05)
@@ -53,7 +55,9 @@ def test_plda_learns_the_covariances_and_scores_by_the_joint_density(rng):
     expected = [
         one_speaker(np.vstack([rows[:2], test])) - one_speaker(rows[:2]) - one_speaker(test[None]) for test in rows[2:6]
     ]
-    np.testing.assert_allclose(PldaModels(plda, [rows[:2]])(rows[2:6])[:, 0], expected, atol=1e-6)
+    write_model(tmp_path / "plda.mdl", "plda", plda._asdict(), settings={}, input={})
+    back_end = PldaBackEnd(tmp_path / "plda.mdl")
+    np.testing.assert_allclose(back_end.scorer(back_end.enroll(rows[:2], [2]))(rows[2:6])[:, 0], expected, rtol=1e-4)
 
 
 def test_cosine_scores_keep_the_order_of_the_trials(spkver):

@@ -1,6 +1,7 @@
 """Train two-covariance PLDA on the background's vectors, for score-pairs.
 
-It works best on vectors of unit length, as `project` writes them.
+It works best on vectors of unit length, as `project` writes them. With few speakers the covariances are shrunk towards
+the identity, and the scores towards the cosine.
 
 \b
 Example:
@@ -24,12 +25,14 @@ MAX_DIM = 4096
 
 
 @stage
-@click.option("--smoothing", type=Number(0, 1), default=0.3, help="How far each covariance is blended with a sphere.")
+@click.option(
+    "--smoothing", type=Number(0, 1), show_default="by the data", help="The identity's share in each covariance."
+)
 @background_option
 @utt2spk_option
 @click.argument("rspec", type=InArchive())
 @click.argument("plda", type=OutModel())
-def command(smoothing: float, background: Path, utt2spk: Path, rspec: ReadSpec, plda: Path) -> str:
+def command(smoothing: float | None, background: Path, utt2spk: Path, rspec: ReadSpec, plda: Path) -> str:
     vectors = VectorArchive(rspec)
     if vectors.dim > MAX_DIM:
         raise InputError(

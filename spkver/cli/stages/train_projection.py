@@ -2,6 +2,7 @@
 
 NAP removes the leading directions of within-speaker variation. WCCN scales them down to the variance of the last one,
 which is exact WCCN if they are as many as the dimension. LDA follows WCCN with the directions in which speakers differ.
+With few speakers, both shrink the covariance towards the identity, and so change the vectors less.
 "centered" only takes off the background's mean.
 
 \b
@@ -15,7 +16,7 @@ from pathlib import Path
 import click
 
 from spkver.arrays import dense
-from spkver.cli.params import COUNT, InArchive, OutModel, background_option, seed_option, utt2spk_option
+from spkver.cli.params import COUNT, InArchive, Number, OutModel, background_option, seed_option, utt2spk_option
 from spkver.cli.stage import stage
 from spkver.errors import InputError, naming
 from spkver.io.models import write_model
@@ -30,6 +31,9 @@ DEFAULT_DIRECTIONS = {"centered": 0, "nap": 40, "wccn": 600, "lda": 600}
 @click.option("--method", type=click.Choice(list(DEFAULT_DIRECTIONS)), default="nap")
 @click.option("--directions", type=COUNT, show_default="40 for NAP, else 600", help="Of within-speaker variation.")
 @click.option("--dim", type=COUNT, default=150, help="LDA keeps at most so many dimensions.")
+@click.option(
+    "--smoothing", type=Number(0, 1), show_default="by the data", help="The identity's share, for WCCN and LDA."
+)
 @background_option
 @utt2spk_option
 @seed_option
@@ -39,6 +43,7 @@ def command(
     method: str,
     directions: int | None,
     dim: int,
+    smoothing: float | None,
     background: Path,
     utt2spk: Path,
     seed: int,
@@ -51,7 +56,7 @@ def command(
     rows, voices = vectors.training_set(background, utt2spk)
     vectors.require_dense_room(len(voices))
     with naming(background):
-        model = train_projection(dense(rows), voices, method, directions, dim, seed)
-    settings = {"method": method, "directions": directions, "dim": dim, "seed": seed}
+        model = train_projection(dense(rows), voices, method, directions, dim, seed, smoothing)
+    settings = {"method": method, "directions": directions, "dim": dim, "seed": seed, "smoothing": smoothing}
     write_model(projection, "projection", model._asdict(), settings=settings, input=vectors.signature)
     return f"{method} with {len(model.removed)} directions, from {len(voices)} vectors of {len(set(voices))} speakers"
