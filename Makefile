@@ -9,7 +9,7 @@ test: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/shellcheck -x .ci/run recipes/*/*.sh tests/jobs/*.sh
+	.venv/bin/shellcheck -x .ci/run recipes/*/*.sh tests/*/*.sh
 	.venv/bin/pytest -n auto --maxprocesses 4 --dist worksteal
 
 # make benchmark TASK=a/one_conversation/task, with Kaldi's programs on the PATH

@@ -47,7 +47,7 @@ step 5 "$name" spkver score "$dir/$name/enroll.mdl" "$vectors" "$lists/trials" "
 step 6 "$system" spkver fuse "--optional=$optional" "$task" "$members" "$scores"
 step 7 report spkver report "$contents" "$task" "$all_scores" "$exp"
 
+borrow_steps one_conversation
 tables=$(printf %s, {prosody,artic}{,-align0.{1,3,5}} word{1,2}{,-pca{100,150,200}-align0.{1,3,5}})
 refined=$(printf %s, {prosody,artic}-eigalign0.{1,3,5} word{1,2}@refined{,-pca200-eigalign0.{1,3,5}})
-borrow_steps one_conversation
 run_systems "$tables${refined}prosody-align0.3+artic-align0.1+word1-pca200-align0.3+word2-pca200-align0.3"

@@ -23,9 +23,13 @@ step 1 "embedding$variant" spkver copy "$imported" "ark:$features/embedding$vari
 step 3 "$name" spkver train-projection --method "$projection" "${speakers[@]}" "$unmapped" "$dir/$name/$projection.mdl"
 step 3 "$name" spkver project "$dir/$name/$projection.mdl" "$unmapped" "$vectors"
 
-# -cosine and -plda, in place of the SVM.
+# -cosine, -plda and -veto, in place of the SVM.
 step 5 "$name-cosine" spkver score-pairs "$vectors" "$lists/enroll" "$lists/trials" "$dir/$name-cosine$norm/trials.scores"
 
 step 4 "$name-plda" spkver train-plda "${speakers[@]}" "$vectors" "$dir/$name-plda/plda.mdl"
 step 5 "$name-plda" spkver score-pairs --plda "$dir/$name-plda/plda.mdl" "$vectors" "$lists/enroll" "$lists/trials" \
   "$dir/$name-plda$norm/trials.scores"
+
+veto=$dir/$name-veto
+step 4 "$name-veto" spkver train-svm --veto --c "$svm_c" "${speakers[@]}" "$vectors" "$lists/$models" "$veto/$models.mdl"
+step 5 "$name-veto" spkver score "$veto/enroll.mdl" "$vectors" "$lists/trials" "$veto$norm/trials.scores"

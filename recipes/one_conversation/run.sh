@@ -60,8 +60,8 @@ step 5 "$name" spkver score "$dir/$name/enroll.mdl" "$vectors" "$lists/trials" "
 step 6 "$system" spkver fuse "--optional=$optional" "$task" "$members" "$scores"
 step 7 report spkver report "$contents" "$task" "$all_scores" "$exp"
 
+borrow_steps extended_data
 figure1=gmm,upsk,umpsk,gmm+upsk,gmm+umpsk
 table2=tupsk2000,tupsk4000,tupsk8000,umpsk+tupsk2000,umpsk+tupsk4000,umpsk+tupsk8000,gmm+umpsk+tupsk8000
 refined=$(printf %s, gmm-atnorm {,gmm-atnorm+}{upsk,umpsk}-root {,umpsk-root+}tupsk{2,4,8}000-root)
-borrow_steps extended_data
 run_systems "$figure1,$table2,${refined}gmm-atnorm+umpsk-root+tupsk8000-root" "$figure1"

@@ -3,7 +3,7 @@
 import json
 import shlex
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from spkver.jobs.step import Output, Step
 from spkver.planning.lines import Line
 
 
-def checked_steps(listed: Iterable[Step], settings: RecipeSettings, experiment: Path) -> list[Step]:
+def checked_steps(listed: Iterable[Step], experiment: Path) -> list[Step]:
     """Systems that need the same work may list the same step, which is kept once."""
     steps: dict[str, Step] = {}
     for step in listed:
@@ -33,16 +33,20 @@ def checked_steps(listed: Iterable[Step], settings: RecipeSettings, experiment: 
         if (other := steps.setdefault(step.name(experiment), step)).words != step.words:
             raise InputError(f"two steps write {step.files[-1]}:\n  {other.command}\n  {step.command}")
     _require_order(list(steps.values()))
+    return list(steps.values())
+
+
+def check_settings(settings: RecipeSettings, labelled: Collection[tuple[str, str]]) -> None:
+    """`labelled` has the stage and the label of every step."""
     for setting in settings.given_for_steps:
         _find_stage(scope(setting)[1], setting.where).setting(scope(setting)[2], setting.value, setting.where)
-        labels = sorted({step.label for step in steps.values() if step.words[0] == scope(setting)[1]})
+        labels = sorted(label for stage, label in labelled if stage == scope(setting)[1])
         if labels and not any(applies(setting, label, scope(setting)[1]) for label in labels):
             log.warning("%s: --%s matches none of the labels %s", setting.where, setting.name, ", ".join(labels))
     for sweep in settings.sweeps:
         swept = parse_setting(f"--{sweep.lstrip('-')}", "--sweep")
-        if "." in swept.name and not any(applies(swept, step.label, step.words[0]) for step in steps.values()):
+        if "." in swept.name and not any(applies(swept, label, stage) for stage, label in labelled):
             raise InputError(f"--sweep {sweep}: no step of these systems takes that setting")
-    return list(steps.values())
 
 
 def _require_order(steps: Sequence[Step]) -> None:

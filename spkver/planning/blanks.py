@@ -44,8 +44,7 @@ def name_values(name: SystemName, work: Path, group: str, embeddings: Mapping[st
         values["imported"] = embeddings[name.variant]
     if name.number:
         values["transitions" if name.family == "tupsk" else "order"] = name.number
-    if name.family in UBM_KINDS:
-        values["front"] = name.variant or PAPER_FRONT_END
+    values["front"] = name.variant if name.variant and name.family in UBM_KINDS else PAPER_FRONT_END
     if name.family not in FRAME_KINDS:
         values |= {"name": name.vectors, "vectors": vectors_specifier(name, work, group, embeddings)}
     if name.maps:

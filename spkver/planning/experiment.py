@@ -41,9 +41,12 @@ class Recipe(NamedTuple):
 
 
 def plan_experiment(
-    recipe: Recipe, lines: Sequence[Line], settings: RecipeSettings, make_step: Callable[[Line, RecipeSettings], Step]
+    recipe: Recipe,
+    lines: Sequence[Line],
+    steps: Steps,
+    settings: RecipeSettings,
+    make_step: Callable[[Line, RecipeSettings], Step],
 ) -> list[Step]:
-    steps = Steps(recipe.experiment)
     systems = Systems(lines, settings, recipe.task, steps, make_step)
     # In a sweep too the plain systems are planned first, so that its points find the work that they share with them.
     scores = _plan_systems(systems, recipe, settings)

@@ -46,11 +46,20 @@ def read_lines(plan: bytes) -> list[Line]:
     return list(dict.fromkeys(lines))
 
 
+def _outputs_by_argument(step: Step) -> dict[str, list[Path]]:
+    files = {
+        name: [path for output in step.outputs if output.word in words for path in output.files]
+        for name, words in step.file_words.items()
+    }
+    return {name: own for name, own in files.items() if own}
+
+
 class Steps:
     """The steps found so far, in order. Work that two systems or two points of a sweep share is listed once."""
 
     def __init__(self, experiment: Path) -> None:
         self.experiment = experiment
+        self.labels: set[tuple[str, str]] = set()  # (stage, label), also of the steps that others stand in for
         self._writers: dict[Path, Step] = {}
         self._by_work: dict[str, Step] = {}
         self._moved: dict[str, str] = {}  # from an output that need not be written to the one that equals it
@@ -67,19 +76,22 @@ class Steps:
         paths = map(self.path_in, line.words)
         words = [w.removesuffix(path) + self._moved.get(path, path) for w, path in zip(line.words, paths, strict=True)]
         step = make_step(line._replace(words=tuple(words)))
-        first = self._by_work.setdefault(self._work_of(step), step)
+        self.labels.add((step.words[0], step.label))
+        written, first = _outputs_by_argument(step), self._by_work.setdefault(self._work_of(step), step)
         if first.files == step.files:
             self._writers |= dict.fromkeys(step.files, first)
-            return
-        for own, other in zip(step.outputs, first.outputs, strict=True):
-            self._moved |= dict(zip(map(str, own.files), map(str, other.files), strict=True))
+        elif written.keys() <= (same := _outputs_by_argument(first)).keys():
+            for name, files in written.items():
+                self._moved |= dict(zip(map(str, files), map(str, same[name]), strict=True))
+        else:
+            self._writers |= dict.fromkeys(step.files, step)
 
     def _work_of(self, step: Step) -> str:
         """The same for steps that differ only in where under work/ they write."""
         if not step.files[-1].is_relative_to(self.experiment / "work"):
             return step.command
-        written = {output.word for output in step.outputs}
-        read = {name: [word for word in words if word not in written] for name, words in step.file_words.items()}
+        written = _outputs_by_argument(step)
+        read = {name: words for name, words in step.file_words.items() if name not in written}
         return json.dumps([step.words[0], step.settings, read])
 
     def needed_for(self, goals: Sequence[Path]) -> list[Step]:

@@ -34,7 +34,7 @@ MAPS = {
     "align0.3": "the paper's kernel alignment with l = {}",
     "eigalign0.3": "kernel alignment as one eigenproblem with l = {}",
 }
-BACK_ENDS = {"svm": "an SVM", "cosine": "the cosine", "plda": "PLDA"}
+BACK_ENDS = {"svm": "an SVM", "cosine": "the cosine", "plda": "PLDA", "veto": "the cosine with an SVM's veto"}
 NORMS = {f"{a}{n}norm": f"{'adaptive ' * len(a)}{n.upper()}-norm" for a in ("", "a") for n in "zts"}
 FRAME_KINDS = ("gmm", "umpsk")  # they score frames, so they take no map and no back end
 UBM_KINDS = (*FRAME_KINDS, "upsk", "tupsk", "anchor", "gsv", "ivector")

@@ -66,7 +66,7 @@ def test_help_and_eer_import_nothing_heavy(tmp_path):
 
 def test_imports_point_one_way():
     numerical = ("features", "gmm", "kernels", "scoring", "evaluation")
-    barred = dict.fromkeys(numerical, ("cli", "io", "jobs", "corpora")) | dict.fromkeys(
+    barred = dict.fromkeys(numerical, ("cli", "planning", "system", "io", "jobs", "corpora")) | dict.fromkeys(
         ("io", "jobs", "corpora"), ("cli",)
     )
     for package, others in barred.items():

@@ -12,15 +12,17 @@ from spkver.io.archives import write_archive
 from spkver.io.lists import read_utt2spk
 from tests.corpora import trees
 from tests.docs.stage_reference import reference
+from tests.features.tiny_network import write_tiny_network
 from tests.support import ROOT, run, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # An example may read what those before it wrote.
-EXAMPLE_ORDER = """prepare validate make-lists extract-mfcc copy show train-ubm acc-ubm update-ubm convert-ubm
-select-components adapt-gmm score-gmm map-anchor map-gsv train-psk map-psk score-umpsk train-svm score train-ivector
-map-ivector train-projection project train-plda score-pairs normalize-scores eer extract-prosody quantize-prosody
-count-ngrams align-kernel extract-artic train-artic check-artic lexical-ngrams recipe run-steps join-scores fuse compare
-report"""
+EXAMPLE_ORDER = """prepare validate make-lists checksum-commands detect-speech plot-item extract-mfcc
+extract-embedding copy show train-ubm acc-ubm update-ubm convert-ubm select-components adapt-gmm score-gmm
+map-anchor map-gsv train-psk map-psk score-umpsk train-svm score train-ivector map-ivector train-projection project
+train-plda score-pairs normalize-scores eer extract-prosody quantize-prosody count-ngrams align-kernel extract-artic
+train-artic check-artic lexical-ngrams import-kernel recipe run-steps join-scores fuse compare report report-sweep
+pack-system apply-system enroll verify identify"""
 
 
 def commands_of(page):
@@ -42,6 +44,7 @@ def lay_out_corpora(talks, folder):
 def test_the_commands_run(page, corpus, task, tmp_path, rng):
     if "LibriSpeech" in commands_of(page):
         lay_out_corpora(trees.talks_of(corpus / "extended_data"), tmp_path)
+    write_tiny_network(tmp_path / "network.onnx")
     embeddings = ((item, rng.normal(size=12).astype(np.float32)) for item in read_utt2spk(task / "data/utt2spk"))
     write_archive(f"ark,scp:{tmp_path}/xvector.ark,{tmp_path}/xvector.scp", embeddings)
     assert "EER" in run("bash", "-ec", commands_of(page), cwd=tmp_path).stdout
@@ -51,6 +54,7 @@ def test_every_stages_example_runs(task, tmp_path):
     context = click.Context(spkver)
     assert sorted(EXAMPLE_ORDER.split()) == spkver.list_commands(context)
     shutil.copytree(ROOT / "conf", tmp_path / "conf")
+    write_tiny_network(tmp_path / "network.onnx")
     write(tmp_path / "phones.ctm", "voice00-1 1 0 1 AA\nvoice00-1 1 1 1 S\n")
     for name in EXAMPLE_ORDER.split():
         run("bash", "-ec", re.split(r"Examples?:\n", spkver.get_command(context, name).help)[1], cwd=tmp_path)

@@ -7,6 +7,7 @@ import pytest
 from spkver.features import ngrams
 from spkver.features.ngrams import Vocabulary, count_ngrams
 from spkver.features.words import tokenize
+from spkver.io.archives import write_archive
 from tests.support import read_all, write
 
 
@@ -52,3 +53,21 @@ def test_the_vocabulary_is_the_backgrounds_and_no_words_is_a_zero_vector(spkver)
         "mute": [],
     }
     spkver("lexical-ngrams", *options, fails="lower --min-count")
+
+
+def test_a_saved_quantiser_and_vocabulary_give_the_same_vectors_and_anothers_are_refused(spkver, rng):
+    segments = {
+        f"i{n}": np.column_stack([rng.random((60, 2)), rng.random(60) < 0.7, rng.normal(size=(60, 4))])
+        for n in range(8)
+    }
+    write_archive("ark:segments", segments.items())
+    for name, items in (("a", "i0\ni1\ni2\n"), ("b", "i3\ni4\ni5\n")):
+        learn = ["--background", write(name, items), "--write-model"]
+        spkver("quantize-prosody", *learn, f"{name}.quantizer", "ark:segments", f"ark:{name}.symbols")
+        spkver("count-ngrams", *learn, f"{name}.vocabulary", f"ark:{name}.symbols", f"ark:{name}.vectors")
+    spkver("quantize-prosody", "--model=a.quantizer", "ark:segments", "ark:symbols")
+    spkver("count-ngrams", "--model=a.vocabulary", "ark:symbols", "ark:vectors")
+    assert Path("vectors").read_bytes() == Path("a.vectors").read_bytes()
+    spkver("count-ngrams", "--model=a.vocabulary", "ark:b.symbols", "ark:x", fails="is for quantizer=")
+    spkver("train-svm", "--background=a", "ark:a.vectors", write("enroll", "m i6\n"), "svm")
+    spkver("score", "svm", "ark:b.vectors", write("trials", "m i7\n"), "scores", fails="is for quantizer=")

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
+from sklearn.svm import SVC
 
 from spkver.gmm.selection import select
 from spkver.kernels.sequence import Scaling, Transitions, best_transitions, component_moments, follows_previous
-from tests.support import assert_same_scores, random_gmm, read_all, write
+from spkver.system.frame_back_ends import LikelihoodRatio, Umpsk
+from tests.support import assert_same_scores, literal_log_joint, random_gmm, read_all, write
 
 
 @pytest.fixture
@@ -25,6 +28,35 @@ def test_upsk_is_the_papers_formula(items):
         np.diag(background.T @ background) / len(background)
     )
     np.testing.assert_allclose(scaling(component_moments(items[1], 8).mean), expected, atol=1e-6)
+
+
+def test_the_rooted_kernel_is_the_product_of_rooted_mean_posteriors(items):
+    background, test = (posterior_matrix(item).mean(axis=0) for item in items)
+    scaling = Scaling.from_background([component_moments(items[0], 8)], power=0.5)
+    np.testing.assert_allclose(
+        scaling(component_moments(items[1], 8).mean), np.sqrt(test) - np.sqrt(background), atol=1e-6
+    )
+
+
+def test_umpsk_is_an_svm_on_posteriors_scaled_by_the_targets_own_correlation(rng):
+    gmm = random_gmm(rng, 5)
+    pieces = [select(gmm, rng.normal(3 + 0.6 * (n < 4), 1.5, (80, 6)).astype(np.float32), 5) for n in range(30)]
+    own, impostors, tests = pieces[:3], pieces[4:24], [pieces[3], *pieces[24:]]
+    scaling = Scaling.from_background([component_moments(piece, 5) for piece in impostors], power=1)
+    settings = {"c": 100, "joined": False, "correlation": "target"}
+    umpsk = Umpsk(LikelihoodRatio(gmm, 16), scaling, settings, lambda: [impostors], len(impostors))
+    model = umpsk.enroll(own, [3])
+    shifts = model[0, : gmm.means.size].reshape(gmm.means.shape)
+
+    def posteriors(piece):
+        return softmax(literal_log_joint(gmm, piece.frames, shifts), axis=1)
+
+    correlation = (np.vstack([posteriors(piece) for piece in impostors]) ** 2).mean(axis=0)
+    trained, tested = (
+        [posteriors(p).mean(axis=0) / np.sqrt(correlation) for p in ps] for ps in (own + impostors, tests)
+    )
+    oracle = SVC(C=100, kernel="linear", tol=1e-6).fit(trained, np.arange(23) < 3)
+    np.testing.assert_allclose(umpsk.scorer(model)(tests)[:, 0], oracle.decision_function(tested), atol=0.02)
 
 
 def test_tupsk_is_the_outer_product_of_true_neighbours(items, rng):

@@ -26,7 +26,7 @@ SINGLE = [
     "prosody-align0.3-tnorm",
     "artic",
     "word1-pca9-eigalign0.1-cosine-snorm",
-    "network-svm",
+    "network",
     "embedding",
 ]
 FUSION = "gmm+upsk+word1"

@@ -54,19 +54,22 @@ def command(
     if not plan:
         sys.stdout.write("".join(f"{name}\0{value}\0" for name, value in resolved.variables.items()))
         return None
-    from spkver.cli.planning import checked_steps, make_step
+    from spkver.cli.planning import check_settings, checked_steps, make_step
     from spkver.planning.experiment import Recipe, plan_experiment
-    from spkver.planning.lines import read_lines
+    from spkver.planning.lines import Steps, read_lines
 
-    lines, call = read_lines(plan.read_bytes()), None
+    lines, call, found = read_lines(plan.read_bytes()), None, Steps(folder)
     if recipe:
         script, task, systems, figure1 = recipe
-        steps = plan_experiment(Recipe(Path(script), Path(task), folder, systems, figure1), lines, resolved, make_step)
+        steps = plan_experiment(
+            Recipe(Path(script), Path(task), folder, systems, figure1), lines, found, resolved, make_step
+        )
         call = {"script": script, "options": settings, "directory": str(Path.cwd())}
     else:
         steps = [make_step(line, resolved) for line in lines]
+    check_settings(resolved, found.labels | {(step.words[0], step.label) for step in steps})
     # Outside this stage's own transaction, since each record must reach the disk as its step ends.
-    return Context().run(_run, checked_steps(steps, resolved, folder), resolved, folder, call)
+    return Context().run(_run, checked_steps(steps, folder), resolved, folder, call)
 
 
 def _run(steps: list["Step"], settings: RecipeSettings, folder: Path, call: dict[str, Any] | None) -> str:

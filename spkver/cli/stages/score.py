@@ -13,11 +13,13 @@ import click
 from spkver.cli.params import InArchive, InFile
 from spkver.cli.scoring_options import scoring_options, trial_arguments, write_trial_scores
 from spkver.cli.stage import stage
+from spkver.errors import InputError
 from spkver.io.models import Model
 from spkver.io.specifiers import ReadSpec
 from spkver.io.vectors import VectorArchive
 from spkver.system.trial_scoring import Models, Tests
 from spkver.system.vector_back_ends import Svm
+from spkver.system.veto import Veto
 
 
 @stage
@@ -26,11 +28,13 @@ from spkver.system.vector_back_ends import Svm
 @click.argument("rspec", type=InArchive())
 @trial_arguments
 def command(svms: Path, t_norm: Path | None, rspec: ReadSpec, **options: Any) -> str:
-    vectors = VectorArchive(rspec)
+    vectors, veto = VectorArchive(rspec), Model(svms, "svms").settings.get("veto", False)
 
     def models(path: Path) -> Models:
         (stored := Model(path, "svms")).require_input(vectors)
+        if stored.settings.get("veto", False) != veto:
+            raise InputError(f"{path} and {svms}: only one of them was trained with --veto")
         return Models.stored(stored)
 
     cohort = models(t_norm) if t_norm else None
-    return write_trial_scores(Svm(), models(svms), cohort, Tests.of_vectors(vectors), options)
+    return write_trial_scores(Veto() if veto else Svm(), models(svms), cohort, Tests.of_vectors(vectors), options)

@@ -20,7 +20,7 @@ import numpy as np
 from spkver.cli.params import COUNT
 from spkver.cli.stage import stage
 from spkver.io.archives import Archive
-from spkver.io.models import FORMAT_VERSION, Model
+from spkver.io.models import Model
 from spkver.io.records import SparseVector
 from spkver.io.specifiers import ReadSpec, is_specifier
 from spkver.io.ubm import read_kaldi_gmm
@@ -69,7 +69,7 @@ def _archive(archive: Archive, first: int) -> Iterator[str]:
 
 
 def _model(model: Model, first: int) -> Iterator[str]:
-    yield f"model: {model.kind}, format {FORMAT_VERSION}, digest {model.digest}, {len(model.names)} arrays"
+    yield f"model: {model.kind}, format {model.version}, digest {model.digest}, {len(model.names)} arrays"
     yield from _settings("settings", model.settings)
     yield from _settings("for input with", model.input)
     for name in model.names[:first]:

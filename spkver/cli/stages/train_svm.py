@@ -24,13 +24,14 @@ from spkver.cli.params import (
     part_option,
 )
 from spkver.cli.progress import progress
-from spkver.cli.stage import log, stage
+from spkver.cli.stage import log, stage, switch
 from spkver.io.lists import read_enroll
 from spkver.io.models import write_model
 from spkver.io.specifiers import ReadSpec
 from spkver.io.vectors import VectorArchive
 from spkver.system.impostors import OtherSpeakers, read_impostors
 from spkver.system.vector_back_ends import Svm
+from spkver.system.veto import Veto
 from spkver.threads import ordered_map
 
 BLOCK_MODELS = 32
@@ -38,17 +39,19 @@ BLOCK_MODELS = 32
 
 @stage
 @c_option
+@switch("veto", False, "Train models that score by the cosine, which the SVM may only lower.")
 @background_option
 @optional_utt2spk_option
 @part_option
 @click.argument("rspec", type=InArchive())
 @click.argument("enroll", type=InFile())
 @click.argument("svms", type=OutModel())
-def command(c: float, rspec: ReadSpec, enroll: Path, svms: Path, **options: Any) -> str:
+def command(c: float, veto: bool, rspec: ReadSpec, enroll: Path, svms: Path, **options: Any) -> str:
     vectors, models = VectorArchive(rspec), read_enroll(enroll)
     examples = {name: vectors.examples(items, enroll) for name, items in models.items()}
     names, (keys, impostors) = options["part"].of(list(models)), read_impostors(vectors, options["background"])
-    svm, others = Svm(impostors, c, len(names)), OtherSpeakers(keys, options["utt2spk"])
+    others = OtherSpeakers(keys, options["utt2spk"])
+    svm = Veto(impostors, others.owners, c, len(names)) if veto else Svm(impostors, c, len(names))
 
     def train(own: list[str]) -> Iterator[tuple[str, Floats]]:
         rows = vectors.rows([key for name in own for key in examples[name]])
@@ -59,5 +62,5 @@ def command(c: float, rspec: ReadSpec, enroll: Path, svms: Path, **options: Any)
 
     by_block = ordered_map(train, (names[block] for block in blocks(len(names), BLOCK_MODELS)))
     trained = progress((model for block in by_block for model in block), len(names), "models")
-    write_model(svms, "svms", trained, settings={"c": c}, input=vectors.signature)
+    write_model(svms, "svms", trained, settings={"c": c, "veto": veto}, input=vectors.signature)
     return f"{len(names)} models against {len(keys)} background vectors of dimension {vectors.dim}"

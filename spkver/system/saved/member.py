@@ -16,6 +16,7 @@ from spkver.system.saved.examples import read_examples
 from spkver.system.saved.extractors import Ingredients
 from spkver.system.trial_scoring import Cohort
 from spkver.system.vector_back_ends import Cosine, PldaBackEnd, Svm
+from spkver.system.veto import Veto
 
 FRAME_STAGES = ("score-gmm", "score-umpsk")
 
@@ -36,8 +37,10 @@ class Member:
 
     def _make_back_end(self) -> BackEnd:
         files = self._given.files
-        if self._stage not in FRAME_STAGES:
-            return Svm() if self._stage == "score" else PldaBackEnd(files["plda"]) if "plda" in files else Cosine()
+        if self._stage == "score":
+            return Veto() if self._settings["veto"] else Svm()
+        if self._stage == "score-pairs":
+            return PldaBackEnd(files["plda"]) if "plda" in files else Cosine()
         from spkver.io.ubm import Ubm
         from spkver.system.frame_back_ends import LikelihoodRatio, Umpsk
         from spkver.system.frame_maps import umpsk_scaling
@@ -57,7 +60,11 @@ class Member:
 
     @cached_property
     def _trainer(self) -> BackEnd:
-        return Svm(self._impostors, self._settings["c"]) if self._stage == "score" else self._back_end
+        if self._stage != "score":
+            return self._back_end
+        if self._settings["veto"]:
+            return Veto(self._impostors, self._stored("speakers"), self._settings["c"])
+        return Svm(self._impostors, self._settings["c"])
 
     @cached_property
     def _z_norm(self) -> Cohort:

@@ -12,7 +12,7 @@ from spkver.io.articulatory import SHIPPED_MODEL
 from spkver.io.models import Model, write_model
 from spkver.io.specifiers import ReadSpec
 from spkver.io.vectors import VectorArchive
-from spkver.system.impostors import read_impostors
+from spkver.system.impostors import OtherSpeakers, read_impostors
 from spkver.system.saved.examples import example_arrays
 from spkver.system.saved.extractors import BUILDERS, IMPORTED
 from spkver.system.saved.folder import MODELS, Manifest, Part, checksum
@@ -118,7 +118,11 @@ class Packer:
         part.settings |= training.settings
         models = Models.stored(Model(t_norm)) if t_norm else None
         cohort = Cohort.read(Svm(), tests, models, step.optional_path("z_norm"), step.settings["top"])
-        return cohort, read_impostors(vectors, training.path("background"))[1]
+        keys, impostors = read_impostors(vectors, training.path("background"))
+        if training.settings["veto"]:
+            speakers = OtherSpeakers(keys, training.optional_path("utt2spk")).owners
+            part.files["speakers"] = self._save("speakers", example_arrays(speakers))
+        return cohort, impostors
 
     def _on_frames(self, step: PastStep, part: Part) -> tuple[Cohort, Any]:
         from spkver.system.frame_back_ends import LikelihoodRatio
