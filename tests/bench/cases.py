@@ -18,6 +18,8 @@ from spkver.io.outputs import write_lines
 from spkver.io.trials import Trials
 from spkver.io.ubm import Ubm, read_kaldi_gmm, write_kaldi_gmm
 from spkver.parts import Part
+from tests.bench.embeddings import embeddings
+from tests.bench.lists import tables
 from tests.bench.timing import fastest, timed
 from tests.support import ROOT, score_table
 
@@ -310,11 +312,31 @@ def ivector(bench):
 
 
 def recipe(bench):
-    ours = bench.time("rm -rf exp; spkver recipe one_conversation task exp")
-    yield "one_conversation recipe, against Kaldi's UBM alone", bench.kaldi_ubm, ours, ""
+    kernels = ["upsk", "umpsk", "tupsk2000", "tupsk4000", "tupsk8000"]
+    fusions = ["gmm+upsk", "gmm+umpsk", *(f"umpsk+{kernel}" for kernel in kernels[2:]), "gmm+umpsk+tupsk8000"]
+    for work, systems in (
+        ("the paper's one-conversation systems", ["gmm", *kernels, *fusions]),
+        ("those and the refined ones", []),
+    ):
+        ours = bench.time(f"rm -rf exp; spkver recipe one_conversation --systems={','.join(systems)} task exp")
+        yield f"{work}, against Kaldi's UBM alone", bench.kaldi_ubm, ours, ""
 
 
 CASES = {
     case.__name__: case
-    for case in (mfcc, statistics, ubm, selection, scoring, svm, prosody, eer, start_up, ivector, recipe)
+    for case in (
+        mfcc,
+        statistics,
+        ubm,
+        selection,
+        scoring,
+        svm,
+        prosody,
+        eer,
+        start_up,
+        ivector,
+        recipe,
+        embeddings,
+        tables,
+    )
 }

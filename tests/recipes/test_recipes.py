@@ -1,5 +1,6 @@
 import csv
 import re
+import shutil
 import sys
 import zipfile
 from collections import Counter
@@ -136,13 +137,14 @@ def test_the_tuned_system_and_the_anchor_models_tell_voices_apart(task, tmp_path
 def test_a_sweep_shares_its_work_and_gives_the_scores_of_plain_runs(task, tmp_path):
     words = ["spkver", "recipe", "one_conversation", *SMALL, "--systems=upsk-eigalign0.3"]
     run(*words, "--svm-c=0.01", task, tmp_path)
+    plain = shutil.copy(tmp_path / "scores/upsk-eigalign0.3.txt", tmp_path / "plain.txt")
     sweeps = ["--sweep=svm-c=0.01,100", "--sweep", "align-kernel.mix=0.3,0.6", "--choose-on=split1"]
     swept = run(*words, *sweeps, task, tmp_path)
     ran = Counter(re.findall(r"s\) ([\w-]+):", swept.stderr))
     assert ran == {"align-kernel": 1, "train-svm": 4, "score": 4, "join-scores": 4, "report-sweep": 1}
     assert "Chosen by EER on split1" in swept.stdout
     point = tmp_path / "scores/upsk-eigalign0.3,svm-c=0.01,align-kernel.mix=0.3.txt"
-    assert_same_scores(point, tmp_path / "scores/upsk-eigalign0.3.txt", 0)
+    assert_same_scores(point, plain, 0)
     run(*words, "--sweep=map-gsv.relevance=1,2", task, tmp_path, fails="no step of these systems takes that setting")
 
 
