@@ -35,7 +35,7 @@ def write_script(batch: Batch, job: Job, threads: int) -> Path:
     """A script keeps the command's words away from the launcher, which would expand them and replace JOB in them."""
     lines = [
         f"echo {shlex.quote('# ' + job.command)} >&2",
-        *shell_wait(batch.step.inputs),
+        *shell_wait(path for path in batch.step.inputs if path.is_relative_to(batch.logs.parent)),
         f"cd {shlex.quote(str(Path.cwd()))} || exit",
         f"export OMP_NUM_THREADS={threads}",
         shlex.join([sys.executable, "-P", "-m", "spkver", *job.words]),

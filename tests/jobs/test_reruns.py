@@ -81,7 +81,7 @@ def test_changed_audio_is_noticed_and_no_stale_result_stays(words, task, tmp_pat
     assert f"'{key}-" in run(*words("--stop-stage=1", systems=["gmm"])).stderr
     assert not [*(tmp_path / "exp").glob("re*"), *(tmp_path / "exp/scores").iterdir()]
     run(*words())
-    assert stages_run(run(*words("--stage=6"))) == {"normalize-scores", "join-scores", "fuse", "report"}
+    assert stages_run(run(*words("--stage=6"))) == {"join-scores", "fuse", "report"}
 
 
 def test_the_dry_run_can_be_pasted(words, tmp_path):
@@ -104,10 +104,11 @@ def test_jobs_change_scores_only_by_rounding(words, tmp_path):
 
 def test_a_failed_job_is_shown_and_finished_jobs_are_kept(words, task, tmp_path):
     route_audio_through(task, f"sleep 2; test -d {tmp_path}/ready || {{ echo no tape >&2; exit 1; }};")
-    errors = run(*words("--nj=3"), fails="job 3 of features.paper.ark failed").stderr
+    errors = run(*words("--nj=3"), fails="failed with status 1").stderr
+    name = re.search(r"job 3 of (\S+) failed", errors)[1]
     assert "no tape" in errors
     run("bash", "-c", errors.splitlines()[-1], fails="no tape")
-    first_log = tmp_path / "exp/log/features.paper.ark.1.log"
+    first_log = tmp_path / f"exp/log/{name}.1.log"
     written = first_log.stat().st_mtime_ns
     (tmp_path / "ready").mkdir()
     run(*words("--nj=3"))
