@@ -1,7 +1,8 @@
-"""The docs' ```sh blocks are run. Those marked ```bash need a network, a cluster or a real corpus."""
+"""The docs' ```sh and ```python blocks are run. Those marked ```bash need a network, a cluster or a real corpus."""
 
 import re
 import shutil
+import sys
 
 import click
 import numpy as np
@@ -48,6 +49,8 @@ def test_the_commands_run(page, corpus, task, tmp_path, rng):
     embeddings = ((item, rng.normal(size=12).astype(np.float32)) for item in read_utt2spk(task / "data/utt2spk"))
     write_archive(f"ark,scp:{tmp_path}/xvector.ark,{tmp_path}/xvector.scp", embeddings)
     assert "EER" in run("bash", "-ec", commands_of(page), cwd=tmp_path).stdout
+    for script in re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
+        assert run(sys.executable, "-c", script, cwd=tmp_path).stdout
 
 
 def test_every_stages_example_runs(task, tmp_path):
