@@ -47,7 +47,9 @@ class OtherSpeakers:
         return self._speakers.get(item, item)
 
     def of(self, model: str, items: Sequence[str]) -> Bools:
-        usable = ~np.isin(self.owners, [self._numbers.get(self._owner(item), -1) for item in items])
+        usable = np.ones(len(self.owners), bool)
+        for number in {self._numbers.get(self._owner(item), -1) for item in items}:
+            usable &= self.owners != number
         if not usable.any():
             raise InputError(f"model '{model}': the background has no other speaker to train against")
         return usable

@@ -34,7 +34,7 @@ from spkver.system.vector_back_ends import Svm
 from spkver.system.veto import Veto
 from spkver.threads import ordered_map
 
-BLOCK_MODELS = 32
+BLOCK_MODELS = 64
 
 
 @stage
