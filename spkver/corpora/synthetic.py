@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from spkver.arrays import Floats, Ints
 from spkver.corpora.sessions import Lengths, Session, Utterance
-from spkver.features.augmentation import distort
+from spkver.corpora.synthetic_channel import distort
 from spkver.io.audio import write_wav
 
 RATE, HOP, FFT_SIZE = 8000, 80, 256

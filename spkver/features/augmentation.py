@@ -1,72 +1,93 @@
 """Other sessions and other voices, made from one recording."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import scipy.fft
 import soxr
 
-from spkver.arrays import Floats
+from spkver.arrays import Bools, Floats
+from spkver.features.acoustics import random_colour, random_noise, random_room
+from spkver.features.speech import STEPS_PER_SECOND, speech_at, step_count
 from spkver.keys import variant_key
 
+Source = Callable[[int, np.random.Generator], Floats]  # draws a room or a noise at a sample rate
+
 EXCERPT_SECONDS = 15
-RESPONSE_SECONDS = 0.5
-COLOUR_DB, NOISE_COLOUR_DB = 6, 4  # standard deviations of the random filters' gains
-REVERB_SECONDS, DIRECT_DB = (0.1, 0.6), (0, 15)  # time to fall by 60 dB; direct over reflected sound
-SIGNAL_TO_NOISE_DB = (12, 35)
-SHARE_WITH_REVERB = SHARE_WITH_NOISE = 0.7
+DIRECT_DB, SIGNAL_TO_NOISE_DB = (-2, 18), (7, 30)  # direct over reflected sound; speech over noise
+SHARE_WITH_REVERB = SHARE_WITH_NOISE = 0.85
+COLOUR_DB = 5  # the standard deviation of a microphone's gains
+GENERATED = 256  # rooms, and as many noises; each is made once
 
 
-def variants(
-    key: str, samples: Floats, rate: int, copies: int, speeds: Sequence[float], seed: int
-) -> Iterator[tuple[str, Floats]]:
-    """Random excerpts: `copies` through other channels, and one at each of the other `speeds`.
-
-    They depend on the item's samples and not on its name or job.
-    """
-    if not len(samples):
-        return
-    rng = np.random.default_rng([seed, zlib.crc32(samples[:: len(samples) // 1000 + 1].tobytes())])
-
-    def excerpt() -> Floats:
-        start = rng.integers(max(1, len(samples) - EXCERPT_SECONDS * rate))
-        return samples[start : start + EXCERPT_SECONDS * rate]
-
-    for copy in range(1, copies + 1):
-        yield variant_key(key, 1, copy), distort(excerpt(), rate, rng)
-    for speed in sorted(set(speeds) - {1}):
-        yield variant_key(key, speed, 0), soxr.resample(excerpt(), rate * speed, rate)
+@lru_cache(2 * GENERATED)
+def _generated(source: Source, rate: int, number: int) -> Floats:
+    return source(rate, np.random.default_rng(number))
 
 
-def distort(samples: Floats, rate: int, rng: np.random.Generator) -> Floats:
-    """The samples through a random microphone, and mostly also in a random room and noise."""
-    times = np.arange(int(RESPONSE_SECONDS * rate)) / rate
-    response = np.zeros(len(times), np.float32)
-    if rng.random() < SHARE_WITH_REVERB:
-        reflections = (
-            rng.standard_normal(len(times)) * 10 ** (-3 * times / rng.uniform(*REVERB_SECONDS)) * (times > 0.002)
-        )
-        response += reflections / np.linalg.norm(reflections) * 10 ** (-rng.uniform(*DIRECT_DB) / 20)
-    response[0] = 1
-    size = scipy.fft.next_fast_len(len(samples) + len(response), real=True)
-    band = np.linspace(0, 1, size // 2 + 1, dtype=np.float32)
-    spectrum = (
-        scipy.fft.rfft(samples, size)
-        * scipy.fft.rfft(response, size)
-        * _random_gains(np.sqrt(band), 12, COLOUR_DB, rng)
-    )
-    if rng.random() < SHARE_WITH_NOISE:
-        noise = rng.standard_normal(2 * len(band), np.float32).view(np.complex64)
-        noise *= (band + 0.02) ** -rng.uniform(0, 1) * _random_gains(band, 8, NOISE_COLOUR_DB, rng)
-        spectrum += noise * float(
-            np.linalg.norm(spectrum) / np.linalg.norm(noise) * 10 ** (-rng.uniform(*SIGNAL_TO_NOISE_DB) / 20)
-        )
-    distorted: Floats = scipy.fft.irfft(spectrum, size)[: len(samples)]
-    return distorted
+def generated_room(rate: int, rng: np.random.Generator) -> Floats:
+    return _generated(random_room, rate, int(rng.integers(GENERATED)))
 
 
-def _random_gains(band: Floats, knots: int, spread_db: float, rng: np.random.Generator) -> Floats:
-    decibels = np.interp(band, np.linspace(0, 1, knots), rng.normal(0, spread_db, knots)).astype(np.float32)
-    gains: Floats = np.exp(decibels * np.float32(np.log(10) / 20))
-    return gains
+def generated_noise(rate: int, rng: np.random.Generator) -> Floats:
+    return _generated(random_noise, rate, int(rng.integers(GENERATED)))
+
+
+@dataclass(frozen=True)
+class Channels:
+    """Random rooms, noises and microphones. A room is a response without its direct sound, and a noise is looped."""
+
+    rooms: Source = generated_room
+    noises: Source = generated_noise
+    colour_db: float = COLOUR_DB
+
+    def __call__(self, samples: Floats, rate: int, rng: np.random.Generator) -> Floats:
+        room = self.rooms(rate, rng) if rng.random() < SHARE_WITH_REVERB else None
+        size = scipy.fft.next_fast_len(len(samples) + (0 if room is None else len(room)), real=True)
+        spectrum = scipy.fft.rfft(samples, size)
+        if room is not None:
+            spectrum += _under(spectrum, spectrum * scipy.fft.rfft(room, size), rng.uniform(*DIRECT_DB))
+        if rng.random() < SHARE_WITH_NOISE:
+            noise = self.noises(rate, rng)
+            looped = np.resize(np.roll(noise, rng.integers(len(noise))), len(samples))
+            spectrum += _under(spectrum, scipy.fft.rfft(looped, size), rng.uniform(*SIGNAL_TO_NOISE_DB))
+        heard: Floats = scipy.fft.irfft(spectrum * random_colour(len(spectrum), self.colour_db, rng), size)
+        return heard[: len(samples)]
+
+
+def _under(reference: Floats, sound: Floats, decibels: float) -> Floats:
+    """`sound`, scaled to lie so far under `reference`."""
+    return sound * float(np.linalg.norm(reference) / (np.linalg.norm(sound) + 1e-20) * 10 ** (-decibels / 20))
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """Random excerpts: `copies` through other channels, and at each of the other `speeds` one more and its copies."""
+
+    copies: int = 0
+    speeds: Sequence[float] = ()
+    speed_copies: int = 0
+    seed: int = 0
+    channels: Channels = Channels()
+
+    def __call__(self, key: str, samples: Floats, rate: int, speech: Bools) -> Iterator[tuple[str, Floats, Bools]]:
+        """Each variant's key, samples and speech marks. They depend on the samples, not on the name or the job."""
+        if not speech.any():
+            return
+        rng = np.random.default_rng([self.seed, zlib.crc32(samples[:: len(samples) // 1000 + 1].tobytes())])
+        wanted = [(1.0, copy) for copy in range(1, self.copies + 1)]
+        wanted += [(speed, copy) for speed in sorted(set(self.speeds) - {1}) for copy in range(self.speed_copies + 1)]
+        length = min(EXCERPT_SECONDS * rate, len(samples))
+        for speed, copy in wanted:
+            # Centred on speech, as one side of a call may be silent for minutes.
+            middle = int(rng.choice(np.flatnonzero(speech))) * rate // STEPS_PER_SECOND
+            start = min(max(middle - length // 2, 0), len(samples) - length)
+            excerpt = samples[start : start + length]
+            if speed != 1:
+                excerpt = soxr.resample(excerpt, rate * speed, rate)
+            times = start / rate + (np.arange(step_count(excerpt, rate)) + 0.5) * speed / STEPS_PER_SECOND
+            heard = self.channels(excerpt, rate, rng) if copy else excerpt
+            yield variant_key(key, speed, copy), heard, speech_at(speech, times)

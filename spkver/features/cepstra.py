@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from spkver.arrays import Bools, Floats, Ints, blocks, widened
 from spkver.errors import InputError
+from spkver.features import enhancement
 from spkver.features.normalization import warp_to_normal
 from spkver.features.spectra import BLOCK_FRAMES, BandPowers
 from spkver.features.speech import detect_speech, frame_power, speech_at, strong_frames
@@ -67,7 +68,11 @@ class FilterBank:
     @cached_property
     def _triangles(self) -> Floats:
         """(FFT bins, filters)"""
-        hertz = np.array([self.low_freq, self.high_freq, *np.fft.rfftfreq(self._fft_size, 1 / self.sample_rate)[:-1]])
+        return self._gains_at(np.fft.rfftfreq(self._fft_size, 1 / self.sample_rate)[:-1])
+
+    def _gains_at(self, frequencies: Floats) -> Floats:
+        """(frequencies, filters)"""
+        hertz = np.array([self.low_freq, self.high_freq, *frequencies])
         warped = np.log1p(hertz / 700) if self.scale == "mel" else hertz
         edges, bins = np.linspace(warped[0], warped[1], self.num_filters + 2), warped[2:]
         triangles: Floats = np.maximum(0, 1 - np.abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0]))
@@ -93,20 +98,43 @@ class FilterBank:
             return np.zeros((0, self.width), np.float32)
         return sliding_window_view(samples, self.width)[:: self.shift]
 
+    def _in_speech(self, samples: Floats, speech: Bools | None) -> Bools:
+        speech = detect_speech(samples, self.sample_rate) if speech is None else speech
+        middles = (np.arange(len(self.frames(samples))) * self.shift + self.width / 2) / self.sample_rate
+        return speech_at(speech, middles)
+
     def speech_frames(self, samples: Floats, speech: Bools | None, range_db: float) -> Bools:
         """The frames of speech within `range_db` of its peak. `speech` is from `detect_speech`, which runs if none."""
-        speech = detect_speech(samples, self.sample_rate) if speech is None else speech
-        frames = self.frames(samples)
-        middles = (np.arange(len(frames)) * self.shift + self.width / 2) / self.sample_rate
-        return strong_frames(frame_power(frames), speech_at(speech, middles), range_db)
+        return strong_frames(frame_power(self.frames(samples)), self._in_speech(samples, speech), range_db)
 
-    def log_energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
+    def energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
         """(frames, filters), for all frames or the given `rows`."""
         rows = np.arange(len(frames)) if rows is None else rows
         energies = np.empty((len(rows), self.num_filters), np.float32)
         for block in blocks(len(rows), BLOCK_FRAMES):
             energies[block] = self._band_powers(self._emphasized(np.ascontiguousarray(frames[rows[block]], np.float32)))
-        return np.log(np.maximum(energies, ENERGY_FLOOR, out=energies), out=energies)
+        return energies
+
+    def log_energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
+        return _to_logs(self.energies(frames, rows))
+
+
+def _to_logs(energies: Floats) -> Floats:
+    return np.log(np.maximum(energies, ENERGY_FLOOR, out=energies), out=energies)
+
+
+def enhancer_bands(sample_rate: int, high_freq: float = 0) -> FilterBank:
+    """The bands that the enhancer knows, and more of the same width as far as they fit under `high_freq`."""
+    count = max(enhancement.BANDS, int((high_freq - enhancement.LOW_FREQ) / enhancement.BAND_SPACING) - 1)
+    return FilterBank(
+        sample_rate,
+        enhancement.FRAME_LENGTH,
+        enhancement.FRAME_SHIFT,
+        num_filters=count,
+        low_freq=enhancement.LOW_FREQ,
+        high_freq=enhancement.LOW_FREQ + (count + 1) * enhancement.BAND_SPACING,
+        scale="linear",
+    )
 
 
 @dataclass(frozen=True)
@@ -118,11 +146,33 @@ class FrontEnd(FilterBank):
     delta_order: int = 1
     speech_range: float = 30  # dB
     normalize: str = "mean"  # or "none", "variance", "warp"
+    enhance: bool = False  # take echo and noise out of the filters' energies
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.num_ceps >= self.num_filters:
             raise InputError(f"{self.num_ceps} cepstra need at least {self.num_ceps + 1} filters")
+        if self.enhance:
+            self._check_enhancement()
+
+    def _check_enhancement(self) -> None:
+        needed = (enhancement.FRAME_LENGTH, enhancement.FRAME_SHIFT, FilterBank.preemphasis)
+        if (self.frame_length, self.frame_shift, self.preemphasis) != needed or self.sample_rate < TELEPHONE_RATE:
+            raise InputError(
+                "enhancement needs frames of {} ms every {} ms, a pre-emphasis of {}".format(*needed)
+                + f" and a sample rate of at least {TELEPHONE_RATE} Hz"
+            )
+        if not self._merging[1].any(axis=0).all():
+            raise InputError("some filters are narrower than the enhancer's bands; use fewer filters")
+
+    @cached_property
+    def _merging(self) -> tuple[FilterBank, Floats, Floats]:
+        """The enhancer's bands, and the weights by which they add up to the filters and to a frame's power."""
+        bands = enhancer_bands(self.sample_rate, band(self.sample_rate, self.low_freq, self.high_freq)[1])
+        centres = enhancement.LOW_FREQ + enhancement.BAND_SPACING * np.arange(1, bands.num_filters + 1)
+        emphasis = np.abs(1 - self.preemphasis * np.exp(2j * np.pi * centres / self.sample_rate)) ** 2
+        to_power = 1 / (emphasis * (SAMPLE_SCALE * self.width) ** 2)
+        return bands, self._gains_at(centres).astype(np.float32), to_power.astype(np.float32)
 
     @property
     def dim(self) -> int:
@@ -140,14 +190,29 @@ class FrontEnd(FilterBank):
     def cepstra(self, frames: Floats, rows: Ints | None = None) -> Floats:
         return self.log_energies(frames, rows) @ self._cosines
 
+    def _plain_cepstra(self, samples: Floats, speech: Bools | None) -> tuple[Bools, Ints, Floats]:
+        """Which frames to keep, which were transformed, and the cepstra of those."""
+        kept = self.speech_frames(samples, speech, self.speech_range)
+        # Deltas reach into the silence beside speech, and the rest of it is never transformed.
+        needed = np.flatnonzero(widened(kept, DELTA_REACH * self.delta_order))
+        return kept, needed, self.cepstra(self.frames(samples), needed)
+
+    def _enhanced_cepstra(self, samples: Floats, speech: Bools | None) -> tuple[Bools, Ints, Floats]:
+        """Likewise. Frames are judged by their power after enhancement, which drops those that were mostly echo."""
+        bands, to_filters, to_power = self._merging
+        kept = self._in_speech(samples, speech)
+        needed = np.flatnonzero(widened(kept, enhancement.PAUSE_FRAMES))
+        powers = bands.energies(self.frames(samples), needed)
+        enhancement.enhance(powers)
+        kept[needed] = strong_frames(powers @ to_power, kept[needed], self.speech_range)
+        return kept, needed, _to_logs(powers @ to_filters) @ self._cosines
+
     def __call__(self, samples: Floats, speech: Bools | None = None) -> tuple[Floats, Floats]:
         """(speech frames, dim) features, and for every frame of the item 1 if it was kept, else 0."""
-        frames, speech = self.frames(samples), self.speech_frames(samples, speech, self.speech_range)
+        speech, needed, cepstra = (self._enhanced_cepstra if self.enhance else self._plain_cepstra)(samples, speech)
         if not speech.any():
             return np.zeros((0, self.dim), np.float32), speech.astype(np.float32)
-        # Deltas reach into the silence beside speech, and the rest of it is never transformed.
-        needed = np.flatnonzero(widened(speech, DELTA_REACH * self.delta_order))
-        orders = [self.cepstra(frames, needed)]
+        orders = [cepstra]
         for _ in range(self.delta_order):
             orders.append(deltas(orders[-1]))
         features = np.hstack([order.compress(speech[needed], axis=0) for order in orders])

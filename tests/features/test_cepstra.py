@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from spkver.features.augmentation import variants
 from spkver.features.cepstra import FrontEnd, deltas
 from spkver.features.speech import own_turns
 from tests.support import buzz
@@ -72,10 +71,3 @@ def test_an_echo_is_not_a_turn():
     turns = own_turns(near + 0.2 * np.roll(far, 200), far + 0.2 * np.roll(near, 200), 8000)
     assert turns[0] < 0.1
     assert 1.5 < turns[-1] < 2.15
-
-
-def test_variants_are_seeded_and_speed_changes_the_length(sound):
-    first, again, other = (dict(variants("a", sound, 8000, 1, [0.8], seed)) for seed in (0, 0, 1))
-    assert {key: len(samples) for key, samples in first.items()} == {"a#copy1": 16000, "a#speed0.8": 20000}
-    np.testing.assert_array_equal(first["a#copy1"], again["a#copy1"])
-    assert not np.allclose(first["a#copy1"], other["a#copy1"])

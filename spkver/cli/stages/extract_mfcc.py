@@ -10,21 +10,45 @@ Example:
 from contextlib import ExitStack
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from spkver.arrays import Floats
 from spkver.cli.audio_items import AudioItems, audio_options
-from spkver.cli.params import AUDIO_FOLDER, COUNT, POSITIVE, CommaList, InFile, Number, OutArchive, seed_option
+from spkver.cli.params import (
+    AUDIO_FOLDER,
+    COUNT,
+    POSITIVE,
+    CommaList,
+    InFile,
+    InFolder,
+    Number,
+    OutArchive,
+    seed_option,
+)
 from spkver.cli.stage import stage, switch
 from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.errors import InputError
 from spkver.features.cepstra import FrontEnd
+from spkver.features.speech import detect_speech
 from spkver.io.archives import archive_writer
 from spkver.io.data_folder import AudioItem
 from spkver.io.lists import read_ids
 from spkver.io.specifiers import WriteSpec
+
+if TYPE_CHECKING:
+    from spkver.features.augmentation import Augmentation
+
+SOUNDS = InFolder("**/*.*", is_heavy=True)
+
+
+def _augmentation(rooms: Path | None, noises: Path | None, **settings: Any) -> "Augmentation":
+    from spkver.cli.sound_folders import noises_in, rooms_in
+    from spkver.features.augmentation import Augmentation, Channels, generated_noise, generated_room
+
+    channels = Channels(rooms_in(rooms) if rooms else generated_room, noises_in(noises) if noises else generated_noise)
+    return Augmentation(channels=channels, **settings)
 
 
 @stage
@@ -48,10 +72,14 @@ from spkver.io.specifiers import WriteSpec
     "--speech-range", type=POSITIVE, default=FrontEnd.speech_range, help="Drop speech so many dB under its peak."
 )
 @click.option("--normalize", type=click.Choice(["none", "mean", "variance", "warp"]), default=FrontEnd.normalize)
+@switch("enhance", FrontEnd.enhance, "Take out echo and noise with a small network. Needs --frame-length 25.")
 @click.option("--vad", type=OutArchive(), help="Also write which frames were kept, as TUPSK needs.")
 @click.option("--augment", type=InFile(), multiple=True, help="Items that also get variants from 15 s excerpts.")
 @click.option("--copies", type=click.IntRange(0, 100), default=0, help="Variants with a random filter, room and noise.")
 @click.option("--speeds", type=CommaList(Number(0.5, 2)), default="", help="Variants that count as other speakers.")
+@click.option("--speed-copies", type=click.IntRange(0, 100), default=0, help="Copies at each of those speeds.")
+@click.option("--rooms", type=SOUNDS, show_default="generated", help="A folder of impulse responses for the copies.")
+@click.option("--noises", type=SOUNDS, show_default="generated", help="A folder of noises for the copies.")
 @seed_option
 @speech_option
 @audio_options
@@ -60,18 +88,18 @@ from spkver.io.specifiers import WriteSpec
 def command(data_dir: Path, wspec: WriteSpec, vad: WriteSpec | None, augment: tuple[Path, ...], **options: Any) -> str:
     front_end = FrontEnd(**{field.name: options.pop(field.name) for field in fields(FrontEnd)})
     stored = StoredSpeech(options.pop("speech"), front_end.sample_rate)
-    augmentation = {name: options.pop(name) for name in ("copies", "speeds", "seed")}
-    if (augmentation["copies"] or augmentation["speeds"]) and not augment:
+    settings = {name: options.pop(name) for name in ("copies", "speeds", "speed_copies", "rooms", "noises", "seed")}
+    if (settings["copies"] or settings["speeds"]) and not augment:
         raise InputError("--copies and --speeds need --augment, the list of background items")
     audio, augmented = AudioItems.of_folder(data_dir, **options), {item for path in augment for item in read_ids(path)}
+    augmentation, rate = _augmentation(**settings) if augment else None, front_end.sample_rate
 
     def extract(item: AudioItem, samples: Floats) -> dict[str, tuple[Floats, Floats]]:
-        extracted = {item.key: front_end(samples, stored(item.key, samples))}
-        if item.key in augmented:
-            from spkver.features.augmentation import variants
-
-            sounds = variants(item.key, samples, front_end.sample_rate, **augmentation)
-            extracted |= {key: front_end(sound) for key, sound in sounds}
+        speech = detect_speech(samples, rate) if (found := stored(item.key, samples)) is None else found
+        extracted = {item.key: front_end(samples, speech)}
+        if augmentation and item.key in augmented:
+            variants = augmentation(item.key, samples, rate, speech)
+            extracted |= {key: front_end(sound, marks) for key, sound, marks in variants}
         return extracted
 
     frames = 0
