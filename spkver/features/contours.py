@@ -74,7 +74,8 @@ def _measure(samples: Floats, speech: Bools, rate: int, floor: float, ceiling: f
     first, within_step = divmod(pitch.x1 + 1e-9, step / rate)
     found_at = kept[int(first) : int(first) + pitch.n_frames]
     f0 = np.zeros(found_at[-1] - found_at[0] + 1)
-    f0[found_at - found_at[0]] = pitch.selected_array["frequency"] * speech[found_at]
+    chosen = pitch.selected_array["frequency"]
+    f0[found_at - found_at[0]] = chosen * (speech[found_at] & (chosen < ceiling))  # to Praat, higher means unvoiced
     times = np.arange(found_at[0], found_at[-1] + 1) * step / rate + within_step
     # Praat centres each analysis in its sound, so the two have different time grids.
     intensity = parselmouth.Sound(samples, rate).to_intensity(INTENSITY_PITCH, INTENSITY_STEP, subtract_mean=False)

@@ -87,10 +87,10 @@ class Network:
         """
         read, activations = zip(*self._layers(inputs), strict=True)
         labels = labels[:, self.reach : labels.shape[1] - self.reach]
-        error, known = activations[-1], labels[0] != UNLABELLED
+        outputs, error, known = activations[-1], np.zeros_like(activations[-1]), labels[0] != UNLABELLED
         loss, frames, share = 0.0, np.arange(len(known)), (known / max(known.sum(), 1)).astype(error.dtype)
         for group, right in zip(groups, labels, strict=True):
-            chances = np.exp(np.maximum(error[group] - error[group].max(axis=0), -20))  # denormals are slow
+            chances = np.exp(np.maximum(outputs[group] - outputs[group].max(axis=0), -20))  # denormals are slow
             chances /= chances.sum(axis=0)
             loss -= float(np.log(chances[right, frames]) @ share)
             chances[right, frames] -= 1

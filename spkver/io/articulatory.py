@@ -11,7 +11,7 @@ import numpy as np
 
 import spkver.features
 from spkver.errors import InputError
-from spkver.features.articulation import CONTEXT, DEGREES, PLACES
+from spkver.features.articulation import DEGREES, PLACES, Articulators
 from spkver.features.network import Network
 from spkver.features.phones import Phone
 from spkver.io.lists import decode, numbered_lines, read_bytes, read_fields
@@ -19,6 +19,13 @@ from spkver.io.models import Model, write_model
 
 SHIPPED_MODEL = Path(spkver.features.__file__).with_name("articulation.mdl")
 KIND = "articulatory-networks"
+# Models from version 1.0 store neither their context nor priors, and their outputs are blended and smoothed.
+FIRST_CONTEXT = (-16, -12, -9, -6, -4, -2, -1, 0, 1, 2, 4, 6, 9, 12, 16)
+FIRST_USE: dict[str, Any] = {
+    "say": ((1, 0.25), (0, 0.75)),
+    "keeps_spectrum": (False, True),
+    "smoothing": (1 / 9, 2 / 9, 3 / 9, 2 / 9, 1 / 9),
+}
 
 
 def read_phone_table(path: Path) -> dict[str, tuple[int, int]]:
@@ -52,17 +59,22 @@ def read_ctm(path: Path, table: Mapping[str, object]) -> dict[str, list[Phone]]:
     return {recording: sorted(own) for recording, own in phones.items()}
 
 
-def write_networks(path: Path, networks: Sequence[Network], settings: Mapping[str, Any]) -> None:
-    """Each array holds one layer of all the networks."""
-    parts = [network.arrays for network in networks]
-    arrays = {name: np.array([part[name] for part in parts]) for name in parts[0]}
-    write_model(path, KIND, arrays, settings=settings, input={})
+def write_networks(path: Path, model: Articulators, settings: Mapping[str, Any]) -> None:
+    """Each array holds one layer of both networks."""
+    parts = [network.arrays for network in model.networks]
+    arrays = {name: np.array([part[name] for part in parts]) for name in parts[0]} | {"log_priors": model.log_priors}
+    write_model(path, KIND, arrays, settings={**settings, "contexts": model.networks[0].contexts}, input={})
 
 
-def read_networks(path: Path | None) -> tuple[list[Network], str]:
+def read_networks(path: Path | None) -> tuple[Articulators, str]:
     """The networks at `path`, or the shipped ones, and their digest."""
     model = Model(path or SHIPPED_MODEL, KIND)
-    contexts = [CONTEXT] + [(0,)] * (len(model.names) // 2 - 1)
-    arrays = {name: model[name] for name in model.names}
-    parts = ({name: array[number] for name, array in arrays.items()} for number in range(len(arrays["biases0"])))
-    return [Network.of_arrays(part, contexts) for part in parts], model.digest
+
+    def networks(contexts: Sequence[Sequence[int]]) -> list[Network]:
+        names = [f"{kind}{layer}" for kind in ("weights", "biases") for layer in range(len(contexts))]
+        return [Network.of_arrays({name: model[name][number] for name in names}, contexts) for number in range(2)]
+
+    if "contexts" in model.settings:
+        return Articulators(networks(model.settings["contexts"]), model["log_priors"]), model.digest
+    contexts = [FIRST_CONTEXT] + [(0,)] * (len(model.names) // 2 - 1)
+    return Articulators(networks(contexts), np.zeros(1, np.float32), **FIRST_USE), model.digest
