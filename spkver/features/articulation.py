@@ -1,7 +1,8 @@
 """Place and degree of articulation for each frame, from two neural networks on filter-bank energies.
 
-One decides the place and the other the degree. Both hear an item with its mean spectrum removed, and are trained through
-changed rooms, noises and microphones. Where they disagree depends on the voice, so the pairs say more of the speaker.
+One decides the place and the other the degree. Both hear an item with its mean spectrum removed, and are trained
+through changed rooms, noises and microphones. Where they disagree depends on the voice, so the pairs say more of the
+speaker.
 """
 
 from collections.abc import Iterator, Sequence

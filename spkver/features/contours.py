@@ -10,9 +10,10 @@ from spkver.features.speech import STEPS_PER_SECOND, speech_at
 from spkver.threads import allocated_cores
 
 STEP = 0.01  # seconds between frames
-QUIET = 0.03  # as a share of the peak; Praat finds next to no voicing below this
+QUIET = 0.035  # as a share of the peak; Praat finds next to no voicing below this
 LOUD_SHARE, CLICK_FACTOR = 0.95, 5  # a click is so many times the peak that this share of the speech stays under
-CANDIDATES = 3  # one is "unvoiced"
+CANDIDATES = 4  # one is "unvoiced"; with 3, under 98% of the frames agree with a full search
+SEARCH_THRESHOLD = 0.7  # Praat keeps as candidates the correlations over half of this
 INTENSITY_PITCH, INTENSITY_STEP = 100, 0.02  # a window of 64 ms leaves little between such steps
 SILENT_DB = 0  # Praat gives digital silence -300 dB, which would swamp every slope
 LONGEST_SECONDS = 1200
@@ -46,11 +47,11 @@ def _peak(step_peaks: Floats) -> float:
 def _pitch(samples: Floats, rate: int, step: int, floor: float, ceiling: float) -> parselmouth.Pitch:
     """Most of Praat's time goes into refining candidates, and it keeps at least `ceiling` / `floor` of them.
 
-    The ceiling matters only to the choice among them, so they are sought under a low one and chosen under the true.
+    So a few strong ones are sought under other settings, and the path through them is chosen under the true ones.
     """
     with allocated_cores():
         pitch = parselmouth.Sound(samples, rate).to_pitch_ac(
-            step / rate, floor, CANDIDATES, pitch_ceiling=floor * CANDIDATES
+            step / rate, floor, CANDIDATES, voicing_threshold=SEARCH_THRESHOLD, pitch_ceiling=floor * CANDIDATES
         )
     pitch.path_finder(ceiling=ceiling)
     return pitch
@@ -74,8 +75,7 @@ def _measure(samples: Floats, speech: Bools, rate: int, floor: float, ceiling: f
     first, within_step = divmod(pitch.x1 + 1e-9, step / rate)
     found_at = kept[int(first) : int(first) + pitch.n_frames]
     f0 = np.zeros(found_at[-1] - found_at[0] + 1)
-    chosen = pitch.selected_array["frequency"]
-    f0[found_at - found_at[0]] = chosen * (speech[found_at] & (chosen < ceiling))  # to Praat, higher means unvoiced
+    f0[found_at - found_at[0]] = pitch.to_matrix().values[0] * speech[found_at]
     times = np.arange(found_at[0], found_at[-1] + 1) * step / rate + within_step
     # Praat centres each analysis in its sound, so the two have different time grids.
     intensity = parselmouth.Sound(samples, rate).to_intensity(INTENSITY_PITCH, INTENSITY_STEP, subtract_mean=False)

@@ -42,6 +42,17 @@ def line_starts(values: Floats, penalty: float) -> Ints:
     return np.array(starts[::-1])
 
 
+@compiled
+def _bounds(tones: Floats, runs: Ints, penalty: float) -> Bools:
+    """Where a line starts or a voiced run ends."""
+    marks = np.zeros(len(tones) + 1, np.bool_)
+    for run in range(len(runs)):
+        first, last = runs[run]
+        marks[first + line_starts(tones[first:last], penalty)] = True
+        marks[last] = True
+    return marks
+
+
 def fit_segments(times: Floats, f0: Floats, intensity: Floats, step: float, penalty: float) -> Floats:
     """(segments, COLUMNS): lines through each voiced stretch, and one segment for each gap between two of those."""
     edges = np.flatnonzero(np.diff(f0 > 0, prepend=False, append=False)).reshape(-1, 2)
@@ -49,7 +60,7 @@ def fit_segments(times: Floats, f0: Floats, intensity: Floats, step: float, pena
     if not len(runs):
         return np.zeros((0, len(COLUMNS)), np.float32)
     tones = semitones(f0)
-    bounds = np.concatenate([np.append(first + line_starts(tones[first:last], penalty), last) for first, last in runs])
+    bounds = np.flatnonzero(_bounds(tones, runs, penalty))
     starts, sizes = bounds[:-1], np.diff(bounds)
     voiced = ~np.isin(starts, runs[:, 1])
     from_middle = np.arange(bounds[0], bounds[-1]) - np.repeat(starts + (sizes - 1) / 2, sizes)

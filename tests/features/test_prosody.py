@@ -1,7 +1,9 @@
+import os
 from itertools import combinations, pairwise
 
 import numpy as np
 import parselmouth
+import pytest
 import soundfile
 
 from spkver.features.prosody import COLUMNS, ProsodyFrontEnd, fit_segments, line_starts
@@ -14,8 +16,34 @@ def test_contours_are_praats_on_the_whole_sound(corpus):
     sound, ours = parselmouth.Sound(samples, 8000), ProsodyFrontEnd().contours(samples)
     pitch, intensity = sound.to_pitch(), sound.to_intensity()
     np.testing.assert_allclose(ours.times, pitch.xs(), atol=1e-6)
-    assert np.isclose(ours.f0, pitch.selected_array["frequency"], rtol=0.02).mean() > 0.98
+    theirs = pitch.selected_array["frequency"]
+    assert np.isclose(ours.f0, theirs * (theirs < 600), rtol=0.02).mean() > 0.98
     assert np.median(np.abs(ours.intensity - np.interp(ours.times, intensity.xs(), intensity.values[0]))) < 0.5
+
+
+def test_no_pitch_lies_above_the_ceiling():
+    whistle = 0.2 * np.sin(2 * np.pi * 2900 * np.arange(4000) / 8000)
+    f0 = ProsodyFrontEnd().contours(np.append(buzz(2) / 32768, whistle), np.ones(250, bool)).f0
+    assert 140 < f0.max() < 600
+
+
+def test_sound_outside_the_speech_is_unvoiced():
+    contours = ProsodyFrontEnd().contours(buzz(3) / 32768, np.arange(300) < 150)
+    assert 1.2 < contours.times[contours.f0 > 0].max() < 1.52
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux has CPU affinity")
+def test_praat_runs_on_the_allocated_cores(monkeypatch):
+    seen, before, to_pitch_ac = [], os.sched_getaffinity(0), parselmouth.Sound.to_pitch_ac
+
+    def watched(*arguments, **options):
+        seen.append(len(os.sched_getaffinity(0)))
+        return to_pitch_ac(*arguments, **options)
+
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    monkeypatch.setattr(parselmouth.Sound, "to_pitch_ac", watched)
+    ProsodyFrontEnd()(buzz(2) / 32768)
+    assert (seen, os.sched_getaffinity(0)) == ([1], before)
 
 
 def test_digital_silence_makes_no_huge_slope():
