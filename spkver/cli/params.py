@@ -127,7 +127,12 @@ POSITIVE = Number(min=0, min_open=True)
 AUDIO_FOLDER = InFolder("wav.scp", "segments", "reco2file_and_channel", "turns", is_heavy=True)
 TASK_FOLDER = InFolder("background", "*/enroll", "*/trials", "*/background", "data/utt2*", "data/spk2gender")
 TRANSCRIPTS = InFolder("**/*.*", "../segments", "../reco2file_and_channel")
+SOUND_FOLDER = InFolder("**/*.*", is_heavy=True)
 
+sound_folder_options = together(
+    click.option("--rooms", type=SOUND_FOLDER, show_default="generated", help="Impulse responses for the copies."),
+    click.option("--noises", type=SOUND_FOLDER, show_default="generated", help="Noises for the copies."),
+)
 background_option = click.option("--background", type=InFile(), required=True, help="The items to train on.")
 utt2spk_option = click.option("--utt2spk", type=InFile(), required=True, help="The speaker of each item.")
 channel_option = click.option("--channel", type=click.IntRange(min=0), help="Channel, from 0, of items that name none.")

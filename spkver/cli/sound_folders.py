@@ -8,7 +8,7 @@ from spkver.arrays import Floats
 from spkver.corpora.finding import AUDIO_SUFFIXES, find_files
 from spkver.errors import InputError, naming
 from spkver.features.acoustics import reflections_of
-from spkver.features.augmentation import EXCERPT_SECONDS, Source
+from spkver.features.augmentation import EXCERPT_SECONDS, Channels, Source, generated_noise, generated_room
 from spkver.io.audio import open_recording
 
 LONGEST_RESPONSE_FILE_SECONDS = 30
@@ -49,3 +49,8 @@ def noises_in(folder: Path) -> Source:
             return _filled(recording.read(rate, 0, start, start + EXCERPT_SECONDS if start else None, upsample=True))
 
     return draw
+
+
+def channels_in(rooms: Path | None, noises: Path | None) -> Channels:
+    """Without a folder, the rooms or noises are generated."""
+    return Channels(rooms_in(rooms) if rooms else generated_room, noises_in(noises) if noises else generated_noise)

@@ -22,10 +22,10 @@ from spkver.cli.params import (
     POSITIVE,
     CommaList,
     InFile,
-    InFolder,
     Number,
     OutArchive,
     seed_option,
+    sound_folder_options,
 )
 from spkver.cli.stage import stage, switch
 from spkver.cli.stored_speech import StoredSpeech, speech_option
@@ -40,14 +40,12 @@ from spkver.io.specifiers import WriteSpec
 if TYPE_CHECKING:
     from spkver.features.augmentation import Augmentation
 
-SOUNDS = InFolder("**/*.*", is_heavy=True)
-
 
 def _augmentation(rooms: Path | None, noises: Path | None, **settings: Any) -> "Augmentation":
-    from spkver.cli.sound_folders import noises_in, rooms_in
-    from spkver.features.augmentation import Augmentation, Channels, generated_noise, generated_room
+    from spkver.cli.sound_folders import channels_in
+    from spkver.features.augmentation import Augmentation
 
-    channels = Channels(rooms_in(rooms) if rooms else generated_room, noises_in(noises) if noises else generated_noise)
+    channels = channels_in(rooms, noises)
     return Augmentation(channels=channels, **settings)
 
 
@@ -78,8 +76,7 @@ def _augmentation(rooms: Path | None, noises: Path | None, **settings: Any) -> "
 @click.option("--copies", type=click.IntRange(0, 100), default=0, help="Variants with a random filter, room and noise.")
 @click.option("--speeds", type=CommaList(Number(0.5, 2)), default="", help="Variants that count as other speakers.")
 @click.option("--speed-copies", type=click.IntRange(0, 100), default=0, help="Copies at each of those speeds.")
-@click.option("--rooms", type=SOUNDS, show_default="generated", help="A folder of impulse responses for the copies.")
-@click.option("--noises", type=SOUNDS, show_default="generated", help="A folder of noises for the copies.")
+@sound_folder_options
 @seed_option
 @speech_option
 @audio_options

@@ -16,22 +16,21 @@ import click
 import numpy as np
 
 from spkver.arrays import Floats, Ints, blocks
-from spkver.cli.params import COUNT, CommaList, InFolder, OutModel, seed_option
+from spkver.cli.params import COUNT, CommaList, OutModel, seed_option, sound_folder_options
 from spkver.cli.phone_frames import labelled_recordings, phone_arguments
 from spkver.cli.progress import progress
-from spkver.cli.sound_folders import noises_in, rooms_in
+from spkver.cli.sound_folders import channels_in
 from spkver.cli.stage import log, stage
 from spkver.errors import InputError
 from spkver.features import articulation
 from spkver.features.articulation import FILTER_BANK, GROUPS, Articulators
-from spkver.features.augmentation import Channels, generated_noise, generated_room
+from spkver.features.augmentation import Channels
 from spkver.features.network import UNLABELLED
 from spkver.features.speech import detect_speech
 from spkver.io.articulatory import write_networks
 from spkver.threads import ordered_map
 
 STRETCH_FRAMES = 4000  # each gets channels and a mean spectrum of its own, as an item would
-SOUNDS = InFolder("**/*.*", is_heavy=True)
 
 
 def _stretches(
@@ -56,15 +55,14 @@ def _stretches(
 )
 @click.option("--epochs", type=COUNT, default=6)
 @click.option("--copies", type=click.IntRange(0, 20), default=3, help="Copies through a random room, noise and filter.")
-@click.option("--rooms", type=SOUNDS, show_default="generated", help="A folder of impulse responses for the copies.")
-@click.option("--noises", type=SOUNDS, show_default="generated", help="A folder of noises for the copies.")
+@sound_folder_options
 @seed_option
 @phone_arguments
 @click.argument("model", type=OutModel())
 def command(model: Path, rooms: Path | None, noises: Path | None, **options: Any) -> str:
     settings = {name: options.pop(name) for name in ("hidden", "epochs", "copies", "seed")}
     hidden, epochs, copies, seed = settings.values()
-    channels = Channels(rooms_in(rooms) if rooms else generated_room, noises_in(noises) if noises else generated_noise)
+    channels = channels_in(rooms, noises)
 
     def cut(key: str, samples: Floats, labels: Ints) -> list[tuple[Floats, Ints]]:
         return _stretches(samples, labels, copies, channels, np.random.default_rng([seed, zlib.crc32(key.encode())]))
