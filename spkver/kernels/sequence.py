@@ -111,10 +111,12 @@ class Scaling(NamedTuple):
         """For the space of the target's Gaussians and the UBM's, which share each posterior about equally."""
         return Scaling(np.tile(self.correlation, 2) / 4, np.tile(self.background_mean, 2) / 2, self.power)
 
-    def __call__(self, mean_posteriors: Floats) -> Floats:
+    def __call__(self, mean_posteriors: Floats, in_place: bool = False) -> Floats:
         """Along the last axis."""
-        vectors = mean_posteriors.astype(np.float32, copy=False) ** self.power
+        empty, vectors = ~mean_posteriors.any(axis=-1), mean_posteriors.astype(np.float32, copy=not in_place)
+        if self.power != 1:
+            vectors **= self.power
         vectors -= self.background_mean**self.power
         vectors *= self.factors
-        vectors[~mean_posteriors.any(axis=-1)] = 0
+        vectors[empty] = 0
         return vectors

@@ -1,6 +1,6 @@
 """The two back ends that score an item's frames against a MAP-adapted model: `gmm` and `umpsk`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,8 +68,7 @@ class Umpsk:
     adaptation: LikelihoodRatio
     scaling: Scaling
     settings: Mapping[str, Any]  # c, joined and correlation, as for score-umpsk
-    impostors: Callable[[], Iterable[Sequence[Selected]]]  # the background's pieces, a few at a time
-    impostor_count: int
+    impostors: Callable[[], Sequence[Selected]]  # the background's pieces, which only training needs
 
     @property
     def joined(self) -> bool:
@@ -82,51 +81,53 @@ class Umpsk:
         self, shifts: Floats, pieces_of: Callable[[int], Sequence[Selected]], usable: Sequence[Bools] | None = None
     ) -> Floats:
         """`pieces_of` gives a target's examples by its number. `usable` marks the impostors that count against it."""
-        size = max(1, MAPPED_BYTES_AT_ONCE // (4 * self.impostor_count * len(self.scaling.correlation)))
-        size = size // GROUP_TARGETS * GROUP_TARGETS or size
-        svms = [svm for block in blocks(len(shifts), size) for svm in self._svms(shifts, block, pieces_of, usable)]
+        impostors, dim = self.impostors(), len(self.scaling.correlation)
+        size = max(1, MAPPED_BYTES_AT_ONCE // (4 * len(impostors) * dim))
+        size = min(size // GROUP_TARGETS * GROUP_TARGETS or size, len(shifts))
+        room = np.empty((size, len(impostors), dim), np.float32)  # used again, since new memory is slow to touch
+        svms: list[Floats] = []
+        for block in blocks(len(shifts), size):
+            targets, means = targets_of(self.adaptation.gmm, shifts[block]), room[: block.stop - block.start]
+            correlations, numbers = self._map_impostors(targets, impostors, means), range(block.start, block.stop)
+            marks = [usable[number] if usable else None for number in numbers]
+            jobs = zip(range(len(means)), map(pieces_of, numbers), means, correlations, marks, strict=True)
+            svms += ordered_map(lambda job: self._svm(*job), ((targets, *job) for job in jobs))
         return np.hstack([shifts, svms])
 
-    def _map_impostors(self, targets: Targets, count: int) -> tuple[Floats, Floats]:
-        """(targets, pieces, dim) mean posteriors, and each target's mean squared posteriors over all those frames."""
-
-        def moments(pieces: Sequence[Selected]) -> list[tuple[Floats, int]]:
-            if self.settings["correlation"] == "target":
-                return [(targets.posterior_moments(piece, joined=self.joined), len(piece.frames)) for piece in pieces]
-            return [(targets.mean_posteriors(piece, joined=self.joined)[None], len(piece.frames)) for piece in pieces]
-
-        means = np.empty((count, self.impostor_count, len(self.scaling.correlation)), np.float32)
-        squares, frames = np.zeros((count, means.shape[2])), 0
-        mapped = (piece for pieces in ordered_map(moments, self.impostors()) for piece in pieces)
-        for row, (both, length) in enumerate(mapped):
-            means[:, row] = both[0]
-            squares += length * both[-1]
-            frames += length
-        return means, squares / frames
-
-    def _svms(
-        self,
-        shifts: Floats,
-        block: slice,
-        pieces_of: Callable[[int], Sequence[Selected]],
-        usable: Sequence[Bools] | None,
-    ) -> list[Floats]:
-        targets = targets_of(self.adaptation.gmm, shifts[block])
-        impostors, squares = self._map_impostors(targets, block.stop - block.start)
+    def _map_impostors(self, targets: Targets, impostors: Sequence[Selected], means: Floats) -> Sequence[Floats | None]:
+        """Fill `means` with (targets, pieces, dim) mean posteriors. Returns each target's own L, if that is wanted."""
         own_correlation = self.settings["correlation"] == "target"
 
-        def train(number: int) -> Floats:
-            which, filled = np.array([number]), [own for own in pieces_of(block.start + number) if len(own.frames)]
-            if not filled:
-                return np.zeros(impostors.shape[2] + 1, np.float32)
-            scaling = self.scaling.with_correlation(squares[number]) if own_correlation else self.scaling
-            examples = np.vstack([scaling(targets.mean_posteriors(piece, which, self.joined)) for piece in filled])
-            background = Background(scaling(impostors[number]), many_models=False)
-            svm: Floats = background.train([examples], self.settings["c"], usable and [usable[block.start + number]])[0]
-            svm[:-1] *= scaling.factors / self.scaling.factors  # so that tests need only the shared scaling
-            return svm
+        def fill(rows: slice) -> Floats:
+            squares = np.zeros((len(means), means.shape[2]), np.float32)
+            for row, piece in enumerate(impostors[rows], rows.start):
+                if own_correlation:
+                    means[:, row], mean_squares = targets.posterior_moments(piece, joined=self.joined)
+                    squares += len(piece.frames) * mean_squares
+                else:
+                    means[:, row] = targets.mean_posteriors(piece, joined=self.joined)
+            return squares
 
-        return list(ordered_map(train, range(len(impostors))))
+        squares = sum(ordered_map(fill, blocks(len(impostors), 64)), np.zeros(1))
+        return list(squares / sum(len(piece.frames) for piece in impostors)) if own_correlation else [None] * len(means)
+
+    def _svm(
+        self,
+        targets: Targets,
+        number: int,
+        pieces: Sequence[Selected],
+        impostors: Floats,
+        correlation: Floats | None,
+        usable: Bools | None,
+    ) -> Floats:
+        if not (filled := [piece for piece in pieces if len(piece.frames)]):
+            return np.zeros(impostors.shape[1] + 1, np.float32)
+        scaling = self.scaling if correlation is None else self.scaling.with_correlation(correlation)
+        examples = np.vstack([targets.mean_posteriors(piece, np.array([number]), self.joined) for piece in filled])
+        background = Background(scaling(impostors, in_place=True), many_models=False)
+        svm: Floats = background.train([scaling(examples)], self.settings["c"], None if usable is None else [usable])[0]
+        svm[:-1] *= scaling.factors / self.scaling.factors  # so that tests need only the shared scaling
+        return svm
 
     def scorer(self, models: Floats) -> Scorer:
         shifts, svms = np.split(models, [self.adaptation.gmm.means.size], axis=1)

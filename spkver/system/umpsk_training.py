@@ -1,8 +1,11 @@
 """UMPSK's back end and models, from archives and lists."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from spkver.arrays import Floats
 from spkver.gmm.selection import Selected
@@ -27,10 +30,17 @@ class UmpskTraining:
         self._others = OtherSpeakers(owners, options["utt2spk"])
         relevance = Model(options["adapted"], "adapted-gmms").settings["relevance"]
         scaling = umpsk_scaling(source.checked(Model(options["psk"], "psk")), options["joined"])
-        self.back_end = Umpsk(LikelihoodRatio(source.gmm, relevance), scaling, options, self.impostors, len(owners))
+        self.back_end = Umpsk(LikelihoodRatio(source.gmm, relevance), scaling, options, cache(self._impostors))
 
-    def impostors(self) -> Iterator[list[Selected]]:
-        return (self._source.pieces(key, self._cuts) for key in self._cuts)
+    def _impostors(self) -> list[Selected]:
+        """Every target needs them all, so they are read once. Copies let the rest of a long item go."""
+
+        def kept(key: str, item: Selected) -> list[Selected]:
+            pieces = [item.cut(cut) for cut in self._cuts[key]]
+            is_whole = sum(len(piece.frames) for piece in pieces) == len(item.frames)
+            return pieces if is_whole else [Selected(*map(np.copy, piece)) for piece in pieces]
+
+        return [piece for pieces in self._source.map(kept, list(self._cuts)) for piece in pieces]
 
     def models(self, adapted: Path, enroll: Path) -> Models:
         """`adapted` holds the MAP models of the list `enroll`."""

@@ -44,7 +44,7 @@ def test_umpsk_is_an_svm_on_posteriors_scaled_by_the_targets_own_correlation(rng
     own, impostors, tests = pieces[:3], pieces[4:24], [pieces[3], *pieces[24:]]
     scaling = Scaling.from_background([component_moments(piece, 5) for piece in impostors], power=1)
     settings = {"c": 100, "joined": False, "correlation": "target"}
-    umpsk = Umpsk(LikelihoodRatio(gmm, 16), scaling, settings, lambda: [impostors], len(impostors))
+    umpsk = Umpsk(LikelihoodRatio(gmm, 16), scaling, settings, lambda: impostors)
     model = umpsk.enroll(own, [3])
     shifts = model[0, : gmm.means.size].reshape(gmm.means.shape)
 

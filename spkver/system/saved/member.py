@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spkver.arrays import Floats, Ints, blocks, stack_rows
+from spkver.arrays import Floats, Ints, stack_rows
 from spkver.io.models import Model
 from spkver.scoring.normalization import normalized
 from spkver.system.cutting import cut_enrolled
@@ -48,10 +48,8 @@ class Member:
         adaptation = LikelihoodRatio(Ubm(files["ubm"]).gmm, self._settings["relevance"])
         if self._stage == "score-gmm":
             return adaptation
-        count, scaling = self._settings["impostors"], umpsk_scaling(Model(files["psk"]), self._settings["joined"])
-        return Umpsk(
-            adaptation, scaling, self._settings, lambda: (self._impostors[b] for b in blocks(count, 16)), count
-        )
+        scaling = umpsk_scaling(Model(files["psk"]), self._settings["joined"])
+        return Umpsk(adaptation, scaling, self._settings, lambda: self._impostors)
 
     # What only enrolment needs is large, and is not read before then.
     @cached_property

@@ -139,7 +139,6 @@ class Packer:
             return Cohort.read(back_end, Tests.of_frames(source), models, *norm), None
         paths = {name: step.optional_path(name) for name in ("background", "utt2spk", "adapted", "psk")}
         training = UmpskTraining(source, step.settings | paths)
-        part.settings["impostors"] = training.back_end.impostor_count
         models = training.models(t_norm, step.path("cohort_enroll")) if t_norm else None
         cohort = Cohort.read(training.back_end, Tests.of_frames(source), models, *norm)
-        return cohort, [piece for pieces in training.impostors() for piece in pieces]
+        return cohort, training.back_end.impostors()
