@@ -1,11 +1,10 @@
 """UMPSK's back end and models, from archives and lists."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from spkver.arrays import Floats
 from spkver.gmm.selection import Selected
@@ -38,7 +37,7 @@ class UmpskTraining:
         def kept(key: str, item: Selected) -> list[Selected]:
             pieces = [item.cut(cut) for cut in self._cuts[key]]
             is_whole = sum(len(piece.frames) for piece in pieces) == len(item.frames)
-            return pieces if is_whole else [Selected(*map(np.copy, piece)) for piece in pieces]
+            return pieces if is_whole else deepcopy(pieces)
 
         return [piece for pieces in self._source.map(kept, list(self._cuts)) for piece in pieces]
 
