@@ -37,9 +37,18 @@ class VectorArchive(Archive):
             return list(items)
         return [key for item in items for key in derived.get(item, [item]) if variants or not is_variant(key)]
 
+    def spread(self, keys: list[str]) -> list[str]:
+        """The keys to train on or, if their dense vectors would fill too much memory, an even spread of them."""
+        if self._is_sparse or len(keys) <= (most := TRAINING_BYTES // (4 * max(self.dim, 1))):
+            return keys
+        log.info(
+            "%s: training on an even spread of %d of the %d vectors, to bound the memory", self.name, most, len(keys)
+        )
+        return [keys[number * len(keys) // most] for number in range(most)]
+
     def training_set(self, items: Path, utt2spk: Path) -> tuple[Rows, list[str]]:
         """The examples and variants of the listed items, less the empty ones, and the voice of each."""
-        keys = self.examples(read_ids(items), items, variants=True)
+        keys = self.spread(self.examples(read_ids(items), items, variants=True))
         voices = speakers_of(list(map(item_of, keys)) if self._derived else keys, read_utt2spk(utt2spk), utt2spk)
         if self._derived:
             voices = list(map(voice_of, keys, voices))
