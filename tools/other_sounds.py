@@ -4,15 +4,12 @@ import numpy as np
 import scipy.fft
 
 from spkver.arrays import Floats
+from spkver.features.acoustics import log_uniform
 
 RATE = 8000
 CYCLE = 2048  # samples in the table of one period
 DTMF = ((697, 770, 852, 941), (1209, 1336, 1477, 1633))
 CALL_TONES = ((440, 480), (400, 450), (350, 440), (480, 620), (425,), (400,), (1000,), (1400,), (2100,))
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def _wander(size: int, per_second: float, rng: np.random.Generator) -> Floats:
@@ -37,7 +34,7 @@ def _periodic(hertz: Floats, timbre: Floats) -> Floats:
 
 def _gate(size: int, rng: np.random.Generator) -> Floats:
     """On and off in a cadence, or always on."""
-    on, off = (int(log_uniform(rng, 0.05, 3) * RATE) for _ in range(2))
+    on, off = (int(log_uniform((0.05, 3), rng) * RATE) for _ in range(2))
     return np.resize(np.repeat(np.float32([1, rng.random() < 0.2]), [on, off]), size)
 
 
@@ -51,7 +48,7 @@ def steady_noise(size: int, rng: np.random.Generator) -> Floats:
 
 def changing_noise(size: int, rng: np.random.Generator) -> Floats:
     """Gusts, rustling and breaths."""
-    pace, depth = log_uniform(rng, 0.3, 20), rng.uniform(0.3, 2)
+    pace, depth = log_uniform((0.3, 20), rng), rng.uniform(0.3, 2)
     return sum(steady_noise(size, rng) * np.exp(depth * _wander(size, pace, rng)) for _ in range(rng.integers(1, 3)))
 
 
@@ -61,9 +58,9 @@ def noise_bursts(size: int, rng: np.random.Generator) -> Floats:
 
 def hum(size: int, rng: np.random.Generator) -> Floats:
     """Mains, fans and motors."""
-    pitch = rng.choice([50, 60, 100, 120, log_uniform(rng, 30, 400)])
-    drift = np.exp(rng.choice([0, 0.01, 0.1]) * _wander(size, log_uniform(rng, 0.3, 3), rng))
-    swell = np.exp(rng.choice([0, 0.3, 1]) * _wander(size, log_uniform(rng, 0.3, 8), rng))
+    pitch = rng.choice([50, 60, 100, 120, log_uniform((30, 400), rng)])
+    drift = np.exp(rng.choice([0, 0.01, 0.1]) * _wander(size, log_uniform((0.3, 3), rng), rng))
+    swell = np.exp(rng.choice([0, 0.3, 1]) * _wander(size, log_uniform((0.3, 8), rng), rng))
     return _periodic(pitch * drift, _timbre(rng)) * swell
 
 
@@ -71,7 +68,7 @@ def tones(size: int, rng: np.random.Generator) -> Floats:
     """Ringing, busy tones and beeps."""
     chord = CALL_TONES[rng.integers(len(CALL_TONES))]
     if rng.random() < 0.6:
-        chord = [log_uniform(rng, 150, 3500) for _ in range(rng.integers(1, 4))]
+        chord = [log_uniform((150, 3500), rng) for _ in range(rng.integers(1, 4))]
     timbre = _timbre(rng)[: rng.choice([1, 1, 80])]
     sound = sum(_periodic(np.full(size, hertz), timbre) for hertz in chord) * _gate(size, rng)
     return sound * (1 + rng.choice([0, 0, 1]) * _periodic(np.full(size, rng.uniform(3, 30)), np.ones(1)) / 2)
@@ -87,19 +84,19 @@ def dialling(size: int, rng: np.random.Generator) -> Floats:
 
 def siren(size: int, rng: np.random.Generator) -> Floats:
     """Sirens, sweeps, whistles and birds."""
-    pace = log_uniform(rng, 0.1, 8)
+    pace = log_uniform((0.1, 8), rng)
     course = _wander(size, 2 * pace, rng) if rng.random() < 0.5 else np.sin(2 * np.pi * pace * np.arange(size) / RATE)
-    hertz = np.minimum(log_uniform(rng, 500, 3000) * np.exp(rng.uniform(0.05, 0.4) * course), 3900)
+    hertz = np.minimum(log_uniform((500, 3000), rng) * np.exp(rng.uniform(0.05, 0.4) * course), 3900)
     return _periodic(hertz, _timbre(rng)[: rng.choice([1, 80])]) * _gate(size, rng)
 
 
 def knocks(size: int, rng: np.random.Generator) -> Floats:
     """Clicks, typing, steps and drums."""
-    sound, gap, jitter = np.zeros(size, np.float32), log_uniform(rng, 0.08, 2), rng.choice([0, 0.6])
+    sound, gap, jitter = np.zeros(size, np.float32), log_uniform((0.08, 2), rng), rng.choice([0, 0.6])
     hits = []
     for _ in range(rng.integers(1, 5)):
         ring = steady_noise(4000, rng) if rng.random() < 0.6 else tones(4000, rng)
-        hits.append(ring * np.exp(-np.arange(4000) / RATE / log_uniform(rng, 0.0005, 0.12)) / np.abs(ring).max())
+        hits.append(ring * np.exp(-np.arange(4000) / RATE / log_uniform((0.0005, 0.12), rng)) / np.abs(ring).max())
     for start in np.cumsum(gap * RATE * np.exp(rng.normal(0, jitter, int(size / RATE / gap) + 1))).astype(int):
         place = sound[start % size :][:4000]
         place += hits[rng.integers(len(hits))][: len(place)] * np.exp(rng.normal(0, 0.5))
@@ -108,8 +105,8 @@ def knocks(size: int, rng: np.random.Generator) -> Floats:
 
 def _instrument(size: int, beat: float, rng: np.random.Generator) -> Floats:
     """One line of notes or chords, plucked or held."""
-    sound, timbre, root = np.zeros(size, np.float32), _timbre(rng), log_uniform(rng, 40, 700)
-    attack, decay = log_uniform(rng, 0.002, 0.1), log_uniform(rng, 0.05, 4)
+    sound, timbre, root = np.zeros(size, np.float32), _timbre(rng), log_uniform((40, 700), rng)
+    attack, decay = log_uniform((0.002, 0.1), rng), log_uniform((0.05, 4), rng)
     vibrato, overhang, rests = rng.choice([0, 0, 0.005, 0.02]), rng.choice([0.6, 1, 1, 2.5]), rng.choice([0, 0.1, 0.4])
     chord, fading = [0, 4, 7, 12][: rng.choice([1, 1, 2, 3, 4])], rng.choice([0, 3, 10, 30])
     late_timbre, glide = _timbre(rng)[: rng.choice([2, 6, 80])], rng.choice([0, 0, 0, rng.normal(0, 0.3)])
@@ -132,7 +129,7 @@ def music(size: int, rng: np.random.Generator) -> Floats:
     beat = rng.uniform(0.2, 0.8)
     parts = [_instrument(size, beat, rng) for _ in range(rng.integers(1, 4))]
     parts += [knocks(size, rng) for _ in range(rng.integers(3))]
-    pumping = np.exp(rng.choice([0, 0, 0.7]) * _wander(size, log_uniform(rng, 2, 12), rng))
+    pumping = np.exp(rng.choice([0, 0, 0.7]) * _wander(size, log_uniform((2, 12), rng), rng))
     return pumping * sum(part / (part.std() + 1e-9) * np.exp(rng.normal(0, 0.7)) for part in parts)
 
 

@@ -19,15 +19,17 @@ from spkver.arrays import Floats, Ints, widened
 from spkver.cli.audio_items import AudioItems
 from spkver.corpora.synthetic import Voice
 from spkver.features import speech
+from spkver.features.acoustics import log_uniform
 from spkver.features.network import UNLABELLED, Adam, Network
 from spkver.io.audio import read_audio_file
 from spkver.io.models import write_model
 from spkver.parts import Part
-from tools.other_sounds import GENERATORS, RATE, log_uniform, steady_noise
+from tools.other_sounds import GENERATORS, RATE, steady_noise
 
 CLIP_LOOKS = 250
 CLIP = CLIP_LOOKS * speech.STEPS_PER_LOOK * RATE // speech.STEPS_PER_SECOND  # samples
 CLIPS_PER_ITEM, SYNTHETIC_CLIPS, RECORDED_NOISE_CLIPS, GENERATED_CLIPS = 8, 250, 1500, 3500
+FLOOR_CLIPS = 300  # of the steady noise under everything
 HIDDEN = (32, 24, 24, 24, 16)
 BATCH_CLIPS = 16
 DROWNED = 4  # speech under a sound of so many times its mean power is of no use
@@ -61,7 +63,7 @@ def spoken_clips(audio: AudioItems, rng: np.random.Generator) -> Iterator[Floats
     """Other speeds stand for children, deep voices and other paces."""
     for _, samples in audio.map(RATE, lambda _, samples: samples):
         for _ in range(min(CLIPS_PER_ITEM, 2 + len(samples) // CLIP)):
-            yield excerpt(samples, log_uniform(rng, 0.75, 1.4), rng)
+            yield excerpt(samples, log_uniform((0.75, 1.4), rng), rng)
     for number in range(SYNTHETIC_CLIPS):
         voice = Voice.random(number % 2 == 0, rng)
         sounds = np.concatenate([voice.phrase(rng)[1] for _ in range(8)])
@@ -71,7 +73,7 @@ def spoken_clips(audio: AudioItems, rng: np.random.Generator) -> Iterator[Floats
 def other_clips(noises: list[Floats], rng: np.random.Generator) -> Iterator[Floats]:
     for _ in range(RECORDED_NOISE_CLIPS):
         joined = np.concatenate([noises[index] for index in rng.integers(len(noises), size=2).repeat(2)])
-        yield excerpt(joined[:: rng.choice([1, 1, 1, -1])], log_uniform(rng, 0.6, 1.6), rng)
+        yield excerpt(joined[:: rng.choice([1, 1, 1, -1])], log_uniform((0.6, 1.6), rng), rng)
     for number in range(GENERATED_CLIPS):
         yield GENERATORS[number % len(GENERATORS)](CLIP, rng).astype(np.float32)
 
@@ -88,13 +90,13 @@ class Mixer:
         self.rng = rng
         self.spoken = [(unit_powers(in_room(c, rooms, rng)), energy_labels(c)) for c in spoken_clips(audio, rng)]
         self.others = [unit_powers(in_room(clip, rooms, rng)) for clip in other_clips(noises, rng)]
-        self.floors = [unit_powers(steady_noise(CLIP, rng)) for _ in range(300)]
+        self.floors = [unit_powers(steady_noise(CLIP, rng)) for _ in range(FLOOR_CLIPS)]
 
     def _pick(self, clips: list[Floats], low_db: float, high_db: float) -> Floats:
         return clips[self.rng.integers(len(clips))] * 10 ** (self.rng.uniform(low_db, high_db) / 10)
 
     def _span(self, shortest: int) -> slice:
-        length = int(log_uniform(self.rng, shortest, CLIP_LOOKS))
+        length = int(log_uniform((shortest, CLIP_LOOKS), self.rng))
         start = self.rng.integers(CLIP_LOOKS - length + 1)
         return slice(start, start + length)
 
