@@ -1,5 +1,6 @@
 """Archives with one vector for each item or piece, dense or sparse."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import compress, repeat
@@ -16,6 +17,9 @@ from spkver.keys import is_variant, item_of, uncut, voice_of
 from spkver.threads import ordered_map
 
 BLOCK_VECTORS = 256
+TRAINING_BYTES = 1 << 30
+
+log = logging.getLogger("spkver")
 
 
 class VectorArchive(Archive):

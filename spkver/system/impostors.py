@@ -19,7 +19,7 @@ def read_impostors(vectors: VectorArchive, background: Path) -> tuple[list[str],
     Copies through other channels are left out: against clean enrolments, they would teach an SVM the channel.
     """
     keys = vectors.examples(read_ids(background), background, variants=True)
-    keys = [key for key in keys if not is_copy(key)]
+    keys = vectors.spread([key for key in keys if not is_copy(key)])
     rows = vectors.rows(keys)
     if not (filled := is_filled(rows)).all():
         keys, rows = [key for key, kept in zip(keys, filled, strict=True) if kept], rows[filled]

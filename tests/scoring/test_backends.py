@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse, stats
 from sklearn.svm import SVC
 
+from spkver.io import vectors
 from spkver.io.archives import write_archive
 from spkver.io.models import write_model
 from spkver.scoring.evidence import NO_EVIDENCE
@@ -80,3 +81,12 @@ def test_cosine_scores_keep_the_order_of_the_trials(spkver):
         "scores",
         fails="v.ark: lacks 1 item(s) of trials",
     )
+
+
+def test_too_large_a_background_is_thinned_evenly(spkver, rng, monkeypatch):
+    monkeypatch.setattr(vectors, "TRAINING_BYTES", 4 * 5 * 10)
+    write_archive("ark:v.ark", ((f"i{number:02d}", rng.normal(size=5)) for number in range(41)))
+    background = write("background", "".join(f"i{number:02d}\n" for number in range(40)))
+    log = spkver("train-svm", "--background", background, "ark:v.ark", write("enroll", "m i40\n"), "svm").stderr
+    assert "against 10 background vectors" in log
+    assert vectors.VectorArchive("ark:v.ark").spread(list(range(40))) == list(range(0, 40, 4))
