@@ -18,13 +18,13 @@ import torch
 from torch import Tensor, nn
 
 from spkver.arrays import Floats
-from spkver.cli.audio_items import AudioItems
-from spkver.cli.sound_folders import noises_in, rooms_in
+from spkver.corpora.sound_folders import noises_in, rooms_in
 from spkver.features import enhancement
 from spkver.features.acoustics import random_noise, random_room
 from spkver.features.augmentation import Channels, Source
 from spkver.features.cepstra import enhancer_bands
 from spkver.features.enhancement import BANDS, DILATIONS, FRAMES_PER_STEP
+from spkver.io.audio_items import AudioItems
 from spkver.io.models import write_model
 from spkver.parts import Part
 

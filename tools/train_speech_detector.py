@@ -16,12 +16,12 @@ import soxr
 from scipy.signal import fftconvolve
 
 from spkver.arrays import Floats, Ints, widened
-from spkver.cli.audio_items import AudioItems
 from spkver.corpora.synthetic import Voice
 from spkver.features import speech
 from spkver.features.acoustics import log_uniform
 from spkver.features.network import UNLABELLED, Adam, Network
 from spkver.io.audio import read_audio_file
+from spkver.io.audio_items import AudioItems
 from spkver.io.models import write_model
 from spkver.parts import Part
 from tools.other_sounds import GENERATORS, RATE, steady_noise

@@ -7,12 +7,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from spkver.cli.params import POSITIVE, InFolder, Number, channel_option, together
+from spkver.cli.params import POSITIVE, SHARE, InFolder, channel_option, together
 from spkver.errors import InputError
 from spkver.system.saved.system import CAUTIOUS, System
 from spkver.system.saved.utterances import Utterance
 
-SHARE = Number(0, 1, True, True)
 COSTS = ("p_target", "c_miss", "c_fa")
 
 system_argument = click.argument("system_dir", type=InFolder("*", "models/*"))

@@ -8,12 +8,12 @@ import click
 
 from spkver.cli.main import spkver
 from spkver.cli.params import COUNT
-from spkver.cli.recipe_settings import RecipeSettings
 from spkver.errors import InputError
 from spkver.jobs.cluster import KaldiLauncher, Launcher
 from spkver.jobs.experiment import Experiment
 from spkver.jobs.runner import Plan, Runner
 from spkver.jobs.slurm import SlurmLauncher
+from spkver.planning.settings import RecipeSettings
 
 CLUSTER_JOBS = 8
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from spkver.cli.params import POSITIVE, CommaList, InFile, Number, together
+from spkver.cli.params import POSITIVE, SHARE, CommaList, InFile, together
 from spkver.errors import InputError
 from spkver.evaluation.measurement import OperatingPoints
 from spkver.evaluation.metrics import NAMED_COSTS
@@ -16,8 +16,6 @@ from spkver.io.outputs import output_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-SHARE = Number(0, 1, True, True)
 
 quality_option = click.option("--quality", type=InFile(), help="Items' length of speech and SNR, from detect-speech.")
 draws_option = click.option(

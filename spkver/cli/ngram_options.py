@@ -8,11 +8,11 @@ import click
 from spkver.arrays import Ints
 from spkver.cli.learned import learn_from_option, model_options, stored_model
 from spkver.cli.params import COUNT, CommaList, items_option, together
-from spkver.cli.progress import progress
 from spkver.errors import naming
 from spkver.features.ngrams import WEIGHTINGS
 from spkver.io.lists import read_ids
 from spkver.io.origins import Origin, require_same_origin
+from spkver.progress import progress
 from spkver.system.ngram_counter import KIND, NgramCounter
 
 

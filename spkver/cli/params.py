@@ -124,6 +124,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 COUNT = click.IntRange(min=1)
 POSITIVE = Number(min=0, min_open=True)
+SHARE = Number(0, 1, min_open=True, max_open=True)
 AUDIO_FOLDER = InFolder("wav.scp", "segments", "reco2file_and_channel", "turns", is_heavy=True)
 TASK_FOLDER = InFolder("background", "*/enroll", "*/trials", "*/background", "data/utt2*", "data/spk2gender")
 TRANSCRIPTS = InFolder("**/*.*", "../segments", "../reco2file_and_channel")

@@ -7,11 +7,11 @@ from typing import TypeVar
 import click
 
 from spkver.arrays import Floats, Ints
-from spkver.cli.audio_items import AudioItems, pick
 from spkver.cli.params import AUDIO_FOLDER, InFile, channel_option, together
 from spkver.features.articulation import FILTER_BANK
 from spkver.features.phones import frame_labels
 from spkver.io.articulatory import read_ctm, read_phone_table
+from spkver.io.audio_items import AudioItems, pick
 from spkver.io.data_folder import AudioItem, read_recordings
 from spkver.shipped import shipped_folder
 

@@ -6,8 +6,8 @@ import click
 
 from spkver.arrays import Floats
 from spkver.cli.params import POSITIVE, Number, together
-from spkver.cli.progress import progress
 from spkver.io.archives import Archive
+from spkver.progress import progress
 
 update_options = together(
     click.option("--variance-floor", type=Number(0, 1), default=0.01, help="As a share of the data's variance."),

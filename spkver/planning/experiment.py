@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from spkver.cli.recipe_settings import RecipeSettings
 from spkver.errors import InputError
 from spkver.jobs.step import Step
 from spkver.planning.lines import Line, Steps, read_lines
+from spkver.planning.settings import RecipeSettings
 from spkver.planning.systems import Systems
 
 MOST_POINTS = 1000

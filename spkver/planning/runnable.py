@@ -4,12 +4,12 @@ from collections import Counter
 from functools import cache, cached_property
 from pathlib import Path
 
-from spkver.cli.recipe_settings import RecipeSettings, scope
 from spkver.features.words import tokenize
 from spkver.io.lists import read_ids, read_utt2spk
 from spkver.io.matching import split_side
 from spkver.io.task import Task, background_path, split_folders
 from spkver.io.transcripts import read_transcripts, transcripts_in
+from spkver.planning.settings import RecipeSettings, scope
 from spkver.scoring.normalization import SMALLEST_COHORT
 from spkver.system.names import SystemName
 from spkver.system.task_lists import listed_items

@@ -6,13 +6,13 @@ from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
 
-from spkver.cli.recipe_settings import RecipeSettings, scope
 from spkver.errors import InputError
 from spkver.io.task import split_folders
 from spkver.jobs.step import Step
 from spkver.planning.blanks import PAPER_FRONT_END, name_values
 from spkver.planning.lines import BLANK, Line, Patterns, Steps, Values
 from spkver.planning.runnable import Resources
+from spkver.planning.settings import RecipeSettings, scope
 from spkver.system.names import KINDS, UBM_KINDS, Catalog, SystemName
 
 ALWAYS_CALIBRATED = "best"  # even where the task leaves it only one member

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spkver.arrays import Ints
-from spkver.cli.progress import progress
 from spkver.errors import InputError
 from spkver.features.ngrams import WEIGHTINGS, Vocabulary, count_ngrams
 from spkver.io.models import Model, write_model
 from spkver.io.origins import Origin
 from spkver.io.records import SparseVector
+from spkver.progress import progress
 
 KIND = "ngram-vocabulary"
 

@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 
 from spkver.arrays import Bools, Floats, blocks
-from spkver.cli.progress import progress
 from spkver.errors import InputError
 from spkver.gmm.selection import Selected, select
 from spkver.io.archives import Archive
@@ -17,6 +16,7 @@ from spkver.io.origins import Origin, require_same_origin
 from spkver.io.specifiers import ReadSpec
 from spkver.io.ubm import Ubm
 from spkver.kernels.sequence import follows_previous
+from spkver.progress import progress
 from spkver.system.cutting import Cuts, named_cuts
 from spkver.system.frame_maps import FrameMap
 from spkver.threads import ordered_map

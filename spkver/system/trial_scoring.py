@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from spkver.arrays import Floats, Ints, blocks, is_filled
-from spkver.cli.progress import progress
 from spkver.errors import InputError
 from spkver.io.archives import Archive
 from spkver.io.lists import read_ids
@@ -18,6 +17,7 @@ from spkver.io.models import Model
 from spkver.io.trials import Column, Trials, write_scores
 from spkver.io.vectors import VectorArchive
 from spkver.parts import Part
+from spkver.progress import progress
 from spkver.scoring.evidence import as_listed
 from spkver.scoring.normalization import cohort_statistics, normalized, require_cohort
 from spkver.system.protocols import BackEnd, Examples, Scorer

@@ -13,8 +13,8 @@ import click
 import numpy as np
 import soundfile
 
-from spkver.cli.audio_items import AudioItems
 from spkver.features.embedding import NETWORK_RATE, WINDOW_SECONDS, SpeakerNetwork
+from spkver.io.audio_items import AudioItems
 from spkver.io.data_folder import read_audio_items
 from spkver.io.outputs import write_lines
 from spkver.threads import thread_count

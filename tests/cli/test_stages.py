@@ -65,12 +65,11 @@ def test_help_and_eer_import_nothing_heavy(tmp_path):
 
 
 def test_imports_point_one_way():
-    numerical = ("features", "gmm", "kernels", "scoring", "evaluation")
-    barred = dict.fromkeys(numerical, ("cli", "planning", "system", "io", "jobs", "corpora")) | dict.fromkeys(
-        ("io", "jobs", "corpora"), ("cli",)
-    )
+    layers = ["cli", "planning", "system", "jobs", "corpora", "io"]
+    barred = {name: layers[:place] for place, name in enumerate(layers)}
+    barred |= dict.fromkeys(("features", "gmm", "kernels", "scoring", "evaluation"), layers)
     for package, others in barred.items():
-        for path in (ROOT / "spkver" / package).glob("*.py"):
+        for path in (ROOT / "spkver" / package).rglob("*.py"):
             modules = [
                 node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
             ]

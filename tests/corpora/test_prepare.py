@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from spkver.cli.audio_items import AudioItems
+from spkver.io.audio_items import AudioItems
 from spkver.io.data_folder import read_audio_items
 from spkver.io.lists import read_ids
 from spkver.io.task import Task

@@ -12,13 +12,13 @@ import click
 from spkver.arrays import Floats
 from spkver.cli.frame_options import selected_arguments
 from spkver.cli.params import POSITIVE, InFile, OutModel, part_option
-from spkver.cli.progress import progress
 from spkver.cli.stage import log, stage
 from spkver.gmm.adaptation import mean_shifts
 from spkver.io.lists import read_enroll
 from spkver.io.models import write_model
 from spkver.io.specifiers import ReadSpec
 from spkver.parts import Part
+from spkver.progress import progress
 from spkver.system.selected_items import SelectedItems
 from spkver.threads import ordered_map
 

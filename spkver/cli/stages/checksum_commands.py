@@ -12,12 +12,12 @@ from pathlib import Path
 import click
 
 from spkver.cli.params import InFile, OutFile, part_option
-from spkver.cli.progress import progress
 from spkver.cli.stage import stage
 from spkver.io.lists import read_keyed
 from spkver.io.outputs import write_lines
 from spkver.jobs.audio_commands import output_digest
 from spkver.parts import Part
+from spkver.progress import progress
 from spkver.threads import ordered_map
 
 

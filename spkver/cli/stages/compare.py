@@ -15,12 +15,12 @@ import click
 from spkver.cli import measuring
 from spkver.cli.params import InFile, seed_option
 from spkver.cli.stage import stage
-from spkver.cli.trial_sets import list_trials, task_trials
 from spkver.errors import InputError
 from spkver.evaluation.measurement import OperatingPoints
 from spkver.evaluation.results import evaluate, paired_difference
 from spkver.evaluation.tables import comparison_tables
 from spkver.io.task import Task
+from spkver.io.trial_sets import list_trials, task_trials
 from spkver.io.trials import Scores, Trials
 
 

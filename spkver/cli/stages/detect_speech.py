@@ -15,11 +15,12 @@ import click
 import numpy as np
 
 from spkver.arrays import Bools, Floats
-from spkver.cli.audio_items import AudioItems, audio_options
+from spkver.cli.audio_options import audio_options
 from spkver.cli.params import AUDIO_FOLDER, OutArchive, OutFile
 from spkver.cli.stage import stage
 from spkver.features.speech import detect_speech, signal_to_noise, speech_seconds
 from spkver.io.archives import archive_writer
+from spkver.io.audio_items import AudioItems
 from spkver.io.outputs import write_lines
 from spkver.io.specifiers import WriteSpec
 

@@ -17,10 +17,10 @@ import click
 from spkver.cli import measuring
 from spkver.cli.params import InFile, OutFile
 from spkver.cli.stage import stage
-from spkver.cli.trial_sets import list_conditions
 from spkver.errors import InputError
 from spkver.evaluation.measurement import OperatingPoints, describe, measure
 from spkver.evaluation.tables import condition_table
+from spkver.io.trial_sets import list_conditions
 from spkver.io.trials import Scores, Trials
 
 

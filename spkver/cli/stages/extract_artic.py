@@ -15,16 +15,17 @@ import click
 import numpy as np
 
 from spkver.arrays import Floats
-from spkver.cli.audio_items import AudioItems, audio_options
+from spkver.cli.audio_options import audio_options, speech_option
 from spkver.cli.params import AUDIO_FOLDER, FolderOrArchive, InFile, OutArchive
 from spkver.cli.stage import stage
-from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.errors import InputError
 from spkver.features.articulation import FILTER_BANK, GROUPS, articulatory_symbols, symbols
 from spkver.io.archives import Archive, archive_writer, write_archive
 from spkver.io.articulatory import read_networks
+from spkver.io.audio_items import AudioItems
 from spkver.io.data_folder import AudioItem
 from spkver.io.specifiers import ReadSpec, WriteSpec
+from spkver.io.stored_speech import StoredSpeech
 
 
 @stage

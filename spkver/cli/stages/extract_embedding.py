@@ -14,15 +14,16 @@ from typing import Any
 import click
 
 from spkver.arrays import Floats
-from spkver.cli.audio_items import AudioItems, audio_options
+from spkver.cli.audio_options import audio_options, speech_option
 from spkver.cli.params import AUDIO_FOLDER, InFile, Number, OutArchive
 from spkver.cli.stage import stage, switch
-from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.features.embedding import CONVENTIONS, CPU, MAX_SECONDS, NETWORK_RATE, WINDOW_SECONDS, SpeakerNetwork
 from spkver.io.archives import archive_writer
+from spkver.io.audio_items import AudioItems
 from spkver.io.data_folder import AudioItem
 from spkver.io.hub import fetch_network
 from spkver.io.specifiers import ReadSpec, WriteSpec
+from spkver.io.stored_speech import StoredSpeech
 from spkver.keys import piece_key
 
 NETWORK_OPTIONS = ("convention", "sample_rate", "window_seconds", "max_seconds", "speech_only", "provider")

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from spkver.arrays import Floats
-from spkver.cli.audio_items import AudioItems, audio_options
+from spkver.cli.audio_options import audio_options, speech_option
 from spkver.cli.params import (
     AUDIO_FOLDER,
     COUNT,
@@ -28,21 +28,22 @@ from spkver.cli.params import (
     sound_folder_options,
 )
 from spkver.cli.stage import stage, switch
-from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.errors import InputError
 from spkver.features.cepstra import FrontEnd
 from spkver.features.speech import detect_speech
 from spkver.io.archives import archive_writer
+from spkver.io.audio_items import AudioItems
 from spkver.io.data_folder import AudioItem
 from spkver.io.lists import read_ids
 from spkver.io.specifiers import WriteSpec
+from spkver.io.stored_speech import StoredSpeech
 
 if TYPE_CHECKING:
     from spkver.features.augmentation import Augmentation
 
 
 def _augmentation(rooms: Path | None, noises: Path | None, **settings: Any) -> "Augmentation":
-    from spkver.cli.sound_folders import channels_in
+    from spkver.corpora.sound_folders import channels_in
     from spkver.features.augmentation import Augmentation
 
     channels = channels_in(rooms, noises)

@@ -17,17 +17,18 @@ import click
 import numpy as np
 
 from spkver.arrays import Floats
-from spkver.cli.audio_items import AudioItems, audio_options
+from spkver.cli.audio_options import audio_options, speech_option
 from spkver.cli.measuring import write_figure
 from spkver.cli.params import AUDIO_FOLDER, POSITIVE, Number, OutArchive, OutFile
 from spkver.cli.stage import stage
-from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.errors import InputError
 from spkver.features.contours import Contours
 from spkver.features.prosody import ProsodyFrontEnd
 from spkver.features.quantizer import UNVOICED_LEVELS, VOICED_LEVELS, Quantizer
 from spkver.io.archives import archive_writer
+from spkver.io.audio_items import AudioItems
 from spkver.io.specifiers import WriteSpec
+from spkver.io.stored_speech import StoredSpeech
 
 
 @stage

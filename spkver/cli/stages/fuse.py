@@ -16,17 +16,18 @@ import click
 import numpy as np
 
 from spkver.cli.learned import model_options, stored_model
-from spkver.cli.params import TASK_FOLDER, InFile, Number, OutFile
+from spkver.cli.params import SHARE, TASK_FOLDER, InFile, OutFile
 from spkver.cli.stage import stage
 from spkver.errors import InputError
 from spkver.io.task import Task
+from spkver.io.trial_sets import list_trials
 from spkver.io.trials import Scores, Trials, scores_of, write_scores
 from spkver.scoring.evidence import as_listed, from_listed
 from spkver.system import fusing
 
 
 @stage
-@click.option("--prior", type=Number(0, 1, True, True), default=0.5, help="The target prior at which the fit is best.")
+@click.option("--prior", type=SHARE, default=0.5, help="The target prior at which the fit is best.")
 @click.option(
     "--optional", type=InFile(), multiple=True, help="One of SCORES that the others can do without, as one on words."
 )
@@ -68,8 +69,6 @@ def _read_trials(source: Path) -> tuple[list[Trials], fusing.Labels]:
     trials = Trials(source)
 
     def speakers() -> Any:
-        from spkver.cli.trial_sets import list_trials
-
         linked = list_trials(trials, None)
         return linked.models.speakers, linked.tests.speakers
 

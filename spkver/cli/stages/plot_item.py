@@ -12,19 +12,20 @@ from typing import Any
 
 import click
 
-from spkver.cli.audio_items import AudioItems
+from spkver.cli.audio_options import speech_option
 from spkver.cli.measuring import write_figure
 from spkver.cli.params import AUDIO_FOLDER, InFile, Number, OutFile, channel_option
 from spkver.cli.stage import stage
 from spkver.cli.stages import extract_prosody
-from spkver.cli.stored_speech import StoredSpeech, speech_option
 from spkver.errors import InputError
 from spkver.evaluation.item_figure import item_figure
 from spkver.features.articulation import FILTER_BANK, articulatory_symbols
 from spkver.features.prosody import ProsodyFrontEnd
 from spkver.features.speech import detect_speech, speech_seconds
 from spkver.io.articulatory import read_networks
+from spkver.io.audio_items import AudioItems
 from spkver.io.data_folder import read_audio_items
+from spkver.io.stored_speech import StoredSpeech
 
 PROSODY_OPTIONS = ("pitch_floor", "pitch_ceiling", "line_penalty")
 

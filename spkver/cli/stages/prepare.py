@@ -14,7 +14,6 @@ from typing import Any
 import click
 
 from spkver.cli.params import COUNT, POSITIVE, CommaList, InFile, seed_option
-from spkver.cli.progress import progress
 from spkver.cli.stage import log, substage, switch
 from spkver.corpora import librispeech as libri
 from spkver.corpora import sessions
@@ -26,6 +25,7 @@ from spkver.corpora.nist2001 import development_folders, prepare_nist2001
 from spkver.corpora.nist_extended import read_control
 from spkver.corpora.task_writer import LEFT_OUT_FILE, TaskDraft, examples
 from spkver.errors import InputError
+from spkver.progress import progress
 from spkver.threads import ordered_map
 
 command = click.Group("prepare", help=__doc__)

@@ -16,12 +16,12 @@ import click
 from spkver.cli import measuring
 from spkver.cli.params import TASK_FOLDER, CommaList, InFile, OutFile, OutFolder, seed_option
 from spkver.cli.stage import stage
-from spkver.cli.trial_sets import task_trials
 from spkver.errors import InputError
 from spkver.evaluation.report import FILES, SYSTEMS_DRAWN, Context, Report, unlabelled_report
 from spkver.evaluation.results import evaluate
 from spkver.io.outputs import write_lines
 from spkver.io.task import Task
+from spkver.io.trial_sets import task_trials
 from spkver.jobs.experiment import read_records
 
 

@@ -18,12 +18,12 @@ from spkver.arrays import Bools
 from spkver.cli import measuring
 from spkver.cli.params import TASK_FOLDER, InFile, OutFolder, seed_option
 from spkver.cli.stage import stage
-from spkver.cli.trial_sets import task_trials
 from spkver.errors import InputError
 from spkver.evaluation.results import evaluate
 from spkver.evaluation.sweep import FILES, Sweep, parse_points
 from spkver.io.outputs import write_lines
 from spkver.io.task import Task
+from spkver.io.trial_sets import task_trials
 
 FIGURES = ("figures/sweep.png", "figures/sweep.pdf")
 

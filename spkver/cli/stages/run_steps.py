@@ -20,10 +20,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from spkver.cli.params import InFile
-from spkver.cli.progress import progress
-from spkver.cli.recipe_settings import RecipeSettings
 from spkver.cli.stage import stage
 from spkver.errors import InputError
+from spkver.planning.settings import RecipeSettings
+from spkver.progress import progress
 
 if TYPE_CHECKING:
     from spkver.jobs.step import Step
@@ -54,7 +54,7 @@ def command(
     if not plan:
         sys.stdout.write("".join(f"{name}\0{value}\0" for name, value in resolved.variables.items()))
         return None
-    from spkver.cli.planning import check_settings, checked_steps, make_step
+    from spkver.cli.steps import check_settings, checked_steps, make_step
     from spkver.planning.experiment import Recipe, plan_experiment
     from spkver.planning.lines import Steps, read_lines
 

@@ -18,9 +18,8 @@ import numpy as np
 from spkver.arrays import Floats, Ints, blocks
 from spkver.cli.params import COUNT, CommaList, OutModel, seed_option, sound_folder_options
 from spkver.cli.phone_frames import labelled_recordings, phone_arguments
-from spkver.cli.progress import progress
-from spkver.cli.sound_folders import channels_in
 from spkver.cli.stage import log, stage
+from spkver.corpora.sound_folders import channels_in
 from spkver.errors import InputError
 from spkver.features import articulation
 from spkver.features.articulation import FILTER_BANK, GROUPS, Articulators
@@ -28,6 +27,7 @@ from spkver.features.augmentation import Channels
 from spkver.features.network import UNLABELLED
 from spkver.features.speech import detect_speech
 from spkver.io.articulatory import write_networks
+from spkver.progress import progress
 from spkver.threads import ordered_map
 
 STRETCH_FRAMES = 4000  # each gets channels and a mean spectrum of its own, as an item would

@@ -13,11 +13,11 @@ import numpy as np
 
 from spkver.cli.frame_options import background_options, selected_arguments
 from spkver.cli.params import Number, OutModel, background_option, seed_option
-from spkver.cli.progress import progress
 from spkver.cli.stage import stage
 from spkver.io.models import write_model
 from spkver.io.specifiers import ReadSpec
 from spkver.kernels.ivector import initial_extractor, whitened_statistics
+from spkver.progress import progress
 from spkver.system.cutting import background_pieces
 from spkver.system.selected_items import SelectedItems
 

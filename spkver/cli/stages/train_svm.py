@@ -23,12 +23,12 @@ from spkver.cli.params import (
     optional_utt2spk_option,
     part_option,
 )
-from spkver.cli.progress import progress
 from spkver.cli.stage import log, stage, switch
 from spkver.io.lists import read_enroll
 from spkver.io.models import write_model
 from spkver.io.specifiers import ReadSpec
 from spkver.io.vectors import VectorArchive
+from spkver.progress import progress
 from spkver.system.impostors import OtherSpeakers, read_impostors
 from spkver.system.vector_back_ends import Svm
 from spkver.system.veto import Veto

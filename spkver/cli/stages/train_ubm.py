@@ -15,7 +15,6 @@ import click
 import numpy as np
 
 from spkver.cli.params import COUNT, InArchive, OutModel, items_option, seed_option
-from spkver.cli.progress import progress
 from spkver.cli.stage import log, stage
 from spkver.cli.ubm_training import matrices, update_options
 from spkver.errors import InputError
@@ -24,6 +23,7 @@ from spkver.gmm.training import draw_sample, grow, schedule
 from spkver.io.archives import Archive
 from spkver.io.specifiers import ReadSpec
 from spkver.io.ubm import write_ubm
+from spkver.progress import progress
 
 
 @stage

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from spkver.arrays import Floats, blocks
-from spkver.cli.audio_items import AudioItems, pick
 from spkver.errors import InputError
+from spkver.io.audio_items import AudioItems, pick
 from spkver.io.data_folder import read_audio_items
 from spkver.io.matching import match_names
 from spkver.io.specifiers import ReadSpec

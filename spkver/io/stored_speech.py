@@ -1,20 +1,14 @@
-"""The extractors' --speech option, which reuses the decisions of detect-speech."""
+"""The decisions of detect-speech, read back so that an extractor need not detect again."""
 
-import click
 import numpy as np
 
 from spkver.arrays import Bools, Floats
-from spkver.cli.params import InArchive
 from spkver.errors import InputError
 from spkver.features.speech import step_count
 from spkver.io.archives import Archive
 from spkver.io.specifiers import ReadSpec
 
 SPARE_STEPS = 3  # Kaldi's compute-vad gives no decision for a last, partial frame
-
-speech_option = click.option(
-    "--speech", type=InArchive(), help="Take the speech from detect-speech's output, and do not detect it again."
-)
 
 
 class StoredSpeech:

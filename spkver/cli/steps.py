@@ -12,7 +12,6 @@ import click
 
 from spkver.cli.main import spkver
 from spkver.cli.params import InArchive, InFile, InFolder, OutArchive, OutFile, OutFolder, OutModel
-from spkver.cli.recipe_settings import RecipeSettings, applies, scope
 from spkver.cli.stage import Stage, log
 from spkver.errors import InputError
 from spkver.io.archives import Archive, join_archives
@@ -22,6 +21,7 @@ from spkver.io.outputs import output_file
 from spkver.io.specifiers import ReadSpec, WriteSpec
 from spkver.jobs.step import Output, Step
 from spkver.planning.lines import Line
+from spkver.planning.settings import RecipeSettings, applies, scope
 
 
 def checked_steps(listed: Iterable[Step], experiment: Path) -> list[Step]:

@@ -1,5 +1,6 @@
-"""What the stages that read audio share: their options, and the walk over a data folder's items."""
+"""The walk over a data folder's items, on all threads."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -11,14 +12,12 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from spkver.arrays import Floats, blocks
-from spkver.cli.params import channel_option, items_option, part_option, together
-from spkver.cli.progress import progress
-from spkver.cli.stage import log, switch
 from spkver.errors import InputError
 from spkver.io.audio import open_recording
 from spkver.io.data_folder import AudioItem, read_audio_items, with_sides
 from spkver.io.lists import read_ids
 from spkver.parts import Part
+from spkver.progress import progress
 from spkver.threads import ordered_map
 
 Result = TypeVar("Result")
@@ -27,14 +26,7 @@ Reader: TypeAlias = Callable[[int], Floats]
 SECONDS_PER_TASK = 600
 MAX_TASKS_PER_RECORDING = 16  # each may have to read through the file
 
-
-# Options that a stage passes on to `AudioItems.of_folder`.
-audio_options = together(
-    items_option,
-    channel_option,
-    switch("skip-failed", False, "Go on when an item's audio cannot be read, and treat the item as empty."),
-    part_option,
-)
+log = logging.getLogger("spkver")
 
 
 @dataclass
