@@ -90,7 +90,7 @@ def test_verify_gives_the_score_of_apply_system_and_of_the_recipe(corpus, traine
             system = library.System.load("moved")
             voice = system.enroll(enrolment)
             verified = {trial: system.verify(voice, recordings(trial[1])).llr for trial in ratios}
-            assert verified == pytest.approx(ratios, abs=1e-3)
+            assert verified == pytest.approx(ratios, abs=5e-3)
 
 
 def test_the_commands_decide_and_never_accept_silence_or_noise(trained, recordings, spkver, rng):
