@@ -5,15 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from spkver.arrays import Bools, Floats
-from spkver.scoring.fusion import CrossEntropy, tamed, train_weights
+from spkver.scoring.fusion import CrossEntropy, Objective, tamed, train_weights
 
-RIDGE = 10  # on the terms for the lengths, in target trials
+RIDGE = 1  # on the terms for the lengths, in target trials
 FEWEST_FALSE_ALARMS = 20  # a rate that fewer stand for is not measured
 RATES = np.geomspace(0.5, 1e-6, 58)
 
 
 class Calibration(NamedTuple):
-    """llr = exp(terms @ scale) x score + terms @ offset, with terms from the two sides' log seconds of speech."""
+    """llr = exp(terms @ scale) x score + terms @ offset, with terms from the two sides' log seconds of speech.
+
+    The last value of `scale` and of `offset` is no term's: those two first bring the score to about a ratio's size.
+    """
 
     scale: Floats
     offset: Floats
@@ -21,17 +24,19 @@ class Calibration(NamedTuple):
     thresholds: Floats  # for the false-alarm `RATES`
 
     @classmethod
-    def learn(cls, scores: Floats, labels: Bools, test_seconds: Floats, model_seconds: Floats) -> "Calibration":
+    def learn(
+        cls, scores: Floats, labels: Bools, test_seconds: Floats, model_seconds: Floats, speakers: float = np.inf
+    ) -> "Calibration":
         from scipy.optimize import minimize
 
+        objective = Objective(speakers=speakers)
         seen = np.array([np.quantile(np.maximum(own, 0.1), [0.01, 0.99]) for own in (test_seconds, model_seconds)])
-        terms, (weight, shift) = _terms(seen, test_seconds, model_seconds), train_weights(scores[:, None], labels, 0.5)
+        terms = _terms(seen, test_seconds, model_seconds)
+        weight, shift = train_weights(scores[:, None], labels, objective)
         ratios = np.empty(len(scores))
         ratios[labels], ratios[~labels] = (weight * own + shift for own in tamed(scores[labels], scores[~labels]))
-        loss, ridge = (
-            CrossEntropy(labels),
-            np.tile(np.append(0, np.ones(terms.shape[1] - 1)), 2) * RIDGE / labels.sum() / 10,
-        )
+        loss = CrossEntropy(labels, objective)
+        ridge = np.tile(np.arange(terms.shape[1]) > 0, 2) * RIDGE / labels.sum()
 
         def cost(parameters: Floats) -> tuple[float, Floats]:
             scale, offset = np.split(parameters, 2)

@@ -11,9 +11,25 @@ from spkver.evaluation.metrics import softplus
 
 SPEAKER_FOLDS = 5
 FEWEST_TRIALS = 10  # of each kind
-TAIL = 0.02
+MOST_UNRECOGNIZED = 0.05
+TAIL = 0.02  # of each kind of score, beyond which one may be wild
 SHRINKAGE = 0.02  # of the members' covariance towards its diagonal
 PRIOR_TARGETS = 300  # so many target trials weigh as much as the Gaussian guess at the weights
+
+
+class Objective(NamedTuple):
+    """What weights are trained for."""
+
+    prior: float = 0.5  # of a target, at which the fit is best
+    speakers: float = np.inf  # whom the target trials are of
+
+    @property
+    def unrecognized_share(self) -> float:
+        """A speaker's trials fail together, so a few speakers who were all recognised promise little of the next.
+
+        By the rule of succession, this share of target trials is taken to score as nontargets do.
+        """
+        return min(1 / (self.speakers + 2), MOST_UNRECOGNIZED)
 
 
 class Fusion(NamedTuple):
@@ -24,7 +40,7 @@ class Fusion(NamedTuple):
     optional: Bools
 
     @classmethod
-    def train(cls, scores: Floats, labels: Bools | None, optional: Bools, prior: float) -> "Fusion":
+    def train(cls, scores: Floats, labels: Bools | None, optional: Bools, objective: Objective) -> "Fusion":
         """`scores` is (trials, members), with NaN for no evidence. Without `labels` the result is not calibrated."""
 
         def weights_for(members: Bools) -> Floats:
@@ -32,7 +48,7 @@ class Fusion(NamedTuple):
             if labels is None:
                 weights[np.append(members, True)] = equal_weights(scores[known][:, members])
             elif can_train(labels[known]):
-                weights[np.append(members, True)] = train_weights(scores[known][:, members], labels[known], prior)
+                weights[np.append(members, True)] = train_weights(scores[known][:, members], labels[known], objective)
             return weights
 
         required, whole = weights_for(~optional), weights_for(np.ones_like(optional)) if optional.any() else None
@@ -58,7 +74,7 @@ def equal_weights(scores: Floats) -> Floats:
     return np.append(weights, -weights @ middle)
 
 
-def train_weights(scores: Floats, labels: Bools, prior: float) -> Floats:
+def train_weights(scores: Floats, labels: Bools, objective: Objective) -> Floats:
     """Logistic regression with no negative weight, pulled towards the weights of a Gaussian model.
 
     Good systems make few errors, and logistic regression learns from those alone. The Gaussian model uses all trials.
@@ -74,7 +90,7 @@ def train_weights(scores: Floats, labels: Bools, prior: float) -> Floats:
     across = np.eye(len(guess)) - np.outer(guess, guess) / (guess @ guess or 1)
     ridge = np.pad(0.01 * PRIOR_TARGETS / len(targets) * across, (0, 1))
     inputs = np.column_stack([np.vstack([targets, nontargets]), np.ones(len(labels))])
-    loss = CrossEntropy(np.arange(len(labels)) < len(targets), prior)
+    loss = CrossEntropy(np.arange(len(labels)) < len(targets), objective)
 
     def cost(weights: Floats) -> tuple[float, Floats]:
         value, slopes = loss(inputs @ weights)
@@ -86,15 +102,17 @@ def train_weights(scores: Floats, labels: Bools, prior: float) -> Floats:
 
 
 class CrossEntropy:
-    """The cost of log-likelihood ratios at a prior, and its slope by each of them.
+    """The cost of log-likelihood ratios, and its slope by each of them.
 
     As in Platt's scaling, each label is doubted by one count, so that trials without an error give no infinite ratios.
     """
 
-    def __init__(self, labels: Bools, prior: float = 0.5) -> None:
+    def __init__(self, labels: Bools, objective: Objective) -> None:
         targets, nontargets = np.count_nonzero(labels), np.count_nonzero(~labels)
-        self._importance = np.where(labels, prior / targets, (1 - prior) / nontargets)
-        self._wanted = np.where(labels, (targets + 1) / (targets + 2), 1 / (nontargets + 2))
+        prior, moved = objective.prior, objective.prior * objective.unrecognized_share
+        self._importance = np.where(labels, (prior - moved) / targets, (1 - prior + moved) / nontargets)
+        of_nontargets = ((1 - prior) / (nontargets + 2) + moved) / (1 - prior + moved)
+        self._wanted = np.where(labels, (targets + 1) / (targets + 2), of_nontargets)
         self._log_odds = np.log(prior / (1 - prior))
 
     def __call__(self, ratios: Floats) -> tuple[float, Floats]:

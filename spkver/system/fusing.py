@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,10 @@ import numpy as np
 
 from spkver.arrays import Bools, Floats, Ints
 from spkver.io.models import Model, write_model
-from spkver.scoring.fusion import FEWEST_TRIALS, Fusion, can_train, folds_by_speaker, folds_by_split
+from spkver.io.task import Task
+from spkver.io.trial_sets import list_trials
+from spkver.io.trials import Trials
+from spkver.scoring.fusion import FEWEST_TRIALS, Fusion, Objective, can_train, folds_by_speaker, folds_by_split
 
 KIND = "fusion"
 
@@ -23,6 +27,26 @@ class Labels(NamedTuple):
     known: Bools
     splits: Ints
     speakers: Callable[[], tuple[Ints, Ints]]  # of its model and of its test
+
+    @classmethod
+    def of_task(cls, task: Task) -> "Labels":
+        return cls(task.labels, task.labelled, task.split_index, lambda: (task.model_speakers, task.test_speakers))
+
+    @classmethod
+    def of_list(cls, trials: Trials) -> "Labels":
+        """Its speakers are known only from which models and items its target trials join."""
+
+        @cache
+        def speakers() -> tuple[Ints, Ints]:
+            linked = list_trials(trials, None)
+            return linked.models.speakers, linked.tests.speakers
+
+        known = np.full(len(trials), trials.labels is not None)
+        return cls(known if trials.labels is None else trials.labels, known, np.zeros(len(trials), int), speakers)
+
+    def train(self, scores: Floats, chosen: Bools, optional: Bools, prior: float) -> Fusion:
+        speakers = len(np.unique(self.speakers()[0][chosen & self.is_target]))
+        return Fusion.train(scores[chosen], self.is_target[chosen], optional, Objective(prior, speakers))
 
     def folds(self) -> Iterator[tuple[Bools, Bools]]:
         """(trials to train on, trials to score)"""
@@ -44,10 +68,10 @@ def fuse_held_out(scores: Floats, labels: Labels, optional: Bools, prior: float)
             "each in units of its own spread, and the result is not calibrated",
             FEWEST_TRIALS,
         )
-        return Fusion.train(scores, None, optional, prior)(scores)
+        return Fusion.train(scores, None, optional, Objective())(scores)
     fused = np.empty(len(scores))
     for training, scored in folds:
-        fusion = Fusion.train(scores[training], labels.is_target[training], optional, prior)
+        fusion = labels.train(scores, training, optional, prior)
         log.info("weights and offset: %s", " ".join(f"{weight:.3g}" for weight in fusion.weights))
         fused[scored] = fusion(scores[scored])
     return fused
@@ -57,8 +81,8 @@ def train_on_all(scores: Floats, labels: Labels, optional: Bools, prior: float) 
     """The fusion for new trials, and whether there were enough labels to calibrate it."""
     usable = labels.known & ~np.isnan(scores[:, ~optional]).any(axis=1)
     if can_train(labels.is_target[usable]):
-        return Fusion.train(scores[usable], labels.is_target[usable], optional, prior), True
-    return Fusion.train(scores, None, optional, prior), False
+        return labels.train(scores, usable, optional, prior), True
+    return Fusion.train(scores, None, optional, Objective()), False
 
 
 def write_fusion(path: Path, fusion: Fusion, settings: dict[str, object]) -> None:

@@ -9,7 +9,7 @@ from spkver.io.archives import write_archive
 from spkver.io.task import Task
 from spkver.scoring.cohort import choose_cohort
 from spkver.scoring.evidence import NO_EVIDENCE
-from spkver.scoring.fusion import folds_by_speaker, train_weights
+from spkver.scoring.fusion import Objective, folds_by_speaker, train_weights
 from tests.support import assert_same_scores, score_table, write
 
 
@@ -25,25 +25,41 @@ def eer(scores, labels):
 def test_with_many_trials_fusion_is_logistic_regression_and_calibrates(rng):
     scores, labels = two_systems(rng, 60_000)
     oracle = LogisticRegression(C=1e6, class_weight="balanced", tol=1e-10).fit(scores - 50, labels)
-    *weights, offset = train_weights(scores, labels, 0.5)
+    *weights, offset = train_weights(scores, labels, Objective())
     fused = scores @ weights + offset
     np.testing.assert_allclose(fused, oracle.decision_function(scores - 50), atol=0.1)
     assert cllr(fused, labels) - min_cllr(Curve.from_scores(fused, labels)) < 0.01
 
 
+def test_few_speakers_count_as_if_one_more_were_not_recognised(rng):
+    scores, labels = two_systems(rng, 60_000)
+    share, targets = 1 / 32, labels.sum()
+    weights = np.concatenate(
+        [
+            np.where(labels, (1 - share) / targets, 1 / (~labels).sum()),
+            np.full((~labels).sum(), share / (~labels).sum()),
+        ]
+    )
+    inputs, wanted = np.vstack([scores, scores[~labels]])[:, :1], np.append(labels, np.ones((~labels).sum(), bool))
+    oracle = LogisticRegression(C=1e9, tol=1e-10).fit(inputs - 50, wanted, weights)
+    assert train_weights(scores[:, :1], labels, Objective(speakers=30))[0] == pytest.approx(
+        oracle.coef_[0, 0], rel=0.01
+    )
+
+
 @pytest.mark.parametrize(("row", "wild"), [(0, -1000), (0, 1000), (-1, 1000), (-1, -1000)])
 def test_one_wild_score_hardly_moves_the_weights(row, wild, rng):
     scores, labels = two_systems(rng, 2000)
-    clean = train_weights(scores, labels, 0.5)
+    clean = train_weights(scores, labels, Objective())
     scores[row, 0] = wild
-    np.testing.assert_allclose(train_weights(scores, labels, 0.5), clean, rtol=0.1)
+    np.testing.assert_allclose(train_weights(scores, labels, Objective()), clean, rtol=0.1)
 
 
 def test_few_targets_give_no_negative_weight_and_about_the_best_members_error(rng):
     tests, test_labels = two_systems(rng, 20_000)
     for _ in range(10):
         scores, labels = two_systems(rng, 400, 0.05)
-        weights = train_weights(np.column_stack([scores, rng.normal(size=400)]), labels, 0.5)[:-1]
+        weights = train_weights(np.column_stack([scores, rng.normal(size=400)]), labels, Objective())[:-1]
         assert (weights >= 0).all()
         assert (
             eer(np.column_stack([tests, rng.normal(size=20_000)]) @ weights, test_labels)

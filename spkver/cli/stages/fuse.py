@@ -20,7 +20,6 @@ from spkver.cli.params import SHARE, TASK_FOLDER, InFile, OutFile
 from spkver.cli.stage import stage
 from spkver.errors import InputError
 from spkver.io.task import Task
-from spkver.io.trial_sets import list_trials
 from spkver.io.trials import Scores, Trials, scores_of, write_scores
 from spkver.scoring.evidence import as_listed, from_listed
 from spkver.system import fusing
@@ -62,17 +61,6 @@ def command(prior: float, source: Path, scores: tuple[Path, ...], fused: Path, *
 def _read_trials(source: Path) -> tuple[list[Trials], fusing.Labels]:
     if source.is_dir():
         task = Task(source)
-        labels = fusing.Labels(
-            task.labels, task.labelled, task.split_index, lambda: (task.model_speakers, task.test_speakers)
-        )
-        return [split.trials for split in task.splits], labels
+        return [split.trials for split in task.splits], fusing.Labels.of_task(task)
     trials = Trials(source)
-
-    def speakers() -> Any:
-        linked = list_trials(trials, None)
-        return linked.models.speakers, linked.tests.speakers
-
-    known = np.full(len(trials), trials.labels is not None)
-    return [trials], fusing.Labels(
-        known if trials.labels is None else trials.labels, known, np.zeros(len(trials), int), speakers
-    )
+    return [trials], fusing.Labels.of_list(trials)

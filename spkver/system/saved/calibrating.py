@@ -1,6 +1,6 @@
 """Trials for a saved system's calibration: a task's own, with each side also cut to random shorter lengths."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,14 +25,20 @@ class Scored(NamedTuple):
     model_seconds: Floats
 
 
-def learn_calibration(corpus: Corpus, splits: Sequence[Split], seed: int) -> tuple[Calibration, int]:
+def learn_calibration(
+    corpus: Corpus, splits: Sequence[Split], utt2spk: Mapping[str, str], seed: int
+) -> tuple[Calibration, int]:
     """Returns the number of trials too."""
     parts = [part for split in splits for part in _score_split(corpus, split, len(splits), seed)]
     scores, labels, tests, models = np.hstack([np.zeros((4, 0)), *parts])
     known = ~np.isnan(scores)
     if not can_train(labels[known] > 0):
         raise InputError(f"{splits[0].trials.path}: calibration needs {FEWEST_TRIALS} trials of each kind with speech")
-    return Calibration.learn(scores[known], labels[known] > 0, tests[known], models[known]), int(known.sum())
+    speakers = {utt2spk.get(items[0], items[0]) for split in splits for items in split.enroll.values()}
+    learned = Calibration.learn(
+        scores[known], labels[known] > 0, tests[known], models[known], min(len(speakers), MOST_MODELS)
+    )
+    return learned, int(known.sum())
 
 
 def _spread(values: Ints, most: int) -> Ints:

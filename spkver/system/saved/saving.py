@@ -17,7 +17,7 @@ from spkver.io.trials import Scores, Trials
 from spkver.scoring.calibration import Calibration
 from spkver.scoring.evidence import from_listed
 from spkver.scoring.fusion import Fusion, can_train
-from spkver.system.fusing import write_fusion
+from spkver.system.fusing import Labels, train_on_all, write_fusion
 from spkver.system.saved.calibrating import learn_calibration
 from spkver.system.saved.chains import Chains
 from spkver.system.saved.corpus import Corpus
@@ -67,7 +67,7 @@ def _save(history: History, name: str, scratch: Path, splits: tuple[str, ...], s
     corpus = Corpus(
         Chains(folder), teacher.task.folder / "data", packer.embeddings, audio["channel"], audio["skip_failed"]
     )
-    calibration, trials = learn_calibration(corpus, teacher.calibration_splits, seed)
+    calibration, trials = learn_calibration(corpus, teacher.calibration_splits, teacher.task.utt2spk, seed)
     if teacher is not trained:
         shutil.copyfile(folder / FUSION, scratch / "system" / FUSION)
         trials_of_both = trained.task.splits[0].trials
@@ -128,6 +128,6 @@ class _Trained:
         """A system that the recipe did not fuse keeps its scores as they are."""
         if self._last.stage != "fuse":
             return Fusion(np.array([1.0, 0]), np.array([1.0, 0]), np.array([False]))
-        scores = np.vstack([self.scores(split.trials) for split in self.task.splits if split.trials.labels is not None])
+        scores = np.vstack([self.scores(split.trials) for split in self.task.splits])
         optional = np.array([str(path) in self._last.words.get("optional", ()) for path in self.members.values()])
-        return Fusion.train(scores, self.task.labels[self.task.labelled], optional, self._last.settings["prior"])
+        return train_on_all(scores, Labels.of_task(self.task), optional, self._last.settings["prior"])[0]
