@@ -147,6 +147,7 @@ class FrontEnd(FilterBank):
     speech_range: float = 30  # dB
     normalize: str = "mean"  # or "none", "variance", "warp"
     enhance: bool = False  # take echo and noise out of the filters' energies
+    power_law: float = 0  # the exponent that compresses the energies; 0 is the logarithm
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -190,14 +191,14 @@ class FrontEnd(FilterBank):
     def cepstra(self, frames: Floats, rows: Ints | None = None) -> Floats:
         return self.log_energies(frames, rows) @ self._cosines
 
-    def _plain_cepstra(self, samples: Floats, speech: Bools | None) -> tuple[Bools, Ints, Floats]:
-        """Which frames to keep, which were transformed, and the cepstra of those."""
+    def _plain_energies(self, samples: Floats, speech: Bools | None) -> tuple[Bools, Ints, Floats]:
+        """Which frames to keep, which were transformed, and the filters' energies in those."""
         kept = self.speech_frames(samples, speech, self.speech_range)
         # Deltas reach into the silence beside speech, and the rest of it is never transformed.
         needed = np.flatnonzero(widened(kept, DELTA_REACH * self.delta_order))
-        return kept, needed, self.cepstra(self.frames(samples), needed)
+        return kept, needed, self.energies(self.frames(samples), needed)
 
-    def _enhanced_cepstra(self, samples: Floats, speech: Bools | None) -> tuple[Bools, Ints, Floats]:
+    def _enhanced_energies(self, samples: Floats, speech: Bools | None) -> tuple[Bools, Ints, Floats]:
         """Likewise. Frames are judged by their power after enhancement, which drops those that were mostly echo."""
         bands, to_filters, to_power = self._merging
         kept = self._in_speech(samples, speech)
@@ -205,14 +206,26 @@ class FrontEnd(FilterBank):
         powers = bands.energies(self.frames(samples), needed)
         enhancement.enhance(powers)
         kept[needed] = strong_frames(powers @ to_power, kept[needed], self.speech_range)
-        return kept, needed, _to_logs(powers @ to_filters) @ self._cosines
+        return kept, needed, powers @ to_filters
+
+    def _compressed(self, energies: Floats, kept: Bools) -> Floats:
+        """A power law p gives (x^p - 1) / p, which flattens the valleys that noise and echo fill.
+
+        A gain would not cancel in its mean, so x is an energy over that filter's mean in the `kept` frames.
+        """
+        if not self.power_law:
+            return _to_logs(energies)
+        np.maximum(energies, ENERGY_FLOOR, out=energies)
+        energies /= (kept / np.count_nonzero(kept)).astype(np.float32) @ energies
+        compressed: Floats = (np.exp(self.power_law * np.log(energies)) - 1) / self.power_law
+        return compressed
 
     def __call__(self, samples: Floats, speech: Bools | None = None) -> tuple[Floats, Floats]:
         """(speech frames, dim) features, and for every frame of the item 1 if it was kept, else 0."""
-        speech, needed, cepstra = (self._enhanced_cepstra if self.enhance else self._plain_cepstra)(samples, speech)
+        speech, needed, energies = (self._enhanced_energies if self.enhance else self._plain_energies)(samples, speech)
         if not speech.any():
             return np.zeros((0, self.dim), np.float32), speech.astype(np.float32)
-        orders = [cepstra]
+        orders = [self._compressed(energies, speech[needed]) @ self._cosines]
         for _ in range(self.delta_order):
             orders.append(deltas(orders[-1]))
         features = np.hstack([order.compress(speech[needed], axis=0) for order in orders])
