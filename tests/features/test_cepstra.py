@@ -1,6 +1,7 @@
 import kaldi_native_fbank as kaldi
 import numpy as np
 import pytest
+import scipy.fft
 from scipy import stats
 
 from spkver.features.cepstra import FrontEnd, deltas
@@ -71,3 +72,12 @@ def test_an_echo_is_not_a_turn():
     turns = own_turns(near + 0.2 * np.roll(far, 200), far + 0.2 * np.roll(near, 200), 8000)
     assert turns[0] < 0.1
     assert 1.5 < turns[-1] < 2.15
+
+
+def test_the_power_law_is_its_formula_and_tends_to_the_logarithm(sound):
+    front_end = FrontEnd(power_law=0.2, delta_order=0, normalize="none")
+    features, kept = front_end(sound)
+    energies = np.exp(front_end.log_energies(front_end.frames(sound))[kept > 0].astype(float))
+    cepstra = scipy.fft.dct(((energies / energies.mean(axis=0)) ** 0.2 - 1) / 0.2, norm="ortho")[:, 1:17]
+    np.testing.assert_allclose(features, cepstra * (1 + 11 * np.sin(np.pi * np.arange(1, 17) / 22)), atol=2e-3)
+    np.testing.assert_allclose(FrontEnd(power_law=1e-3)(sound)[0], FrontEnd()(sound)[0], atol=1)

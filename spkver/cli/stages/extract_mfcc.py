@@ -72,7 +72,9 @@ def _augmentation(rooms: Path | None, noises: Path | None, **settings: Any) -> "
 )
 @click.option("--normalize", type=click.Choice(["none", "mean", "variance", "warp"]), default=FrontEnd.normalize)
 @switch("enhance", FrontEnd.enhance, "Take out echo and noise with a small network. Needs --frame-length 25.")
-@click.option("--power-law", type=Number(0, 1), default=FrontEnd.power_law, help="Exponent for the energies; 0 is the log.")
+@click.option(
+    "--power-law", type=Number(0, 1), default=FrontEnd.power_law, help="Exponent for the energies; 0 is the log."
+)
 @click.option("--vad", type=OutArchive(), help="Also write which frames were kept, as TUPSK needs.")
 @click.option("--augment", type=InFile(), multiple=True, help="Items that also get variants from 15 s excerpts.")
 @click.option("--copies", type=click.IntRange(0, 100), default=0, help="Variants with a random filter, room and noise.")
