@@ -119,7 +119,9 @@ def test_every_labelled_setting_in_conf_reaches_a_step(task, tmp_path):
     assert "--scale=linear" in result.stdout
 
 
-def test_the_tuned_system_and_the_anchor_models_tell_voices_apart(task, tmp_path):
+def test_the_tuned_system_and_the_anchor_models_tell_voices_apart(tmp_path):
+    # The shared corpus has too few speakers for a cohort, and for an EER that one voice does not decide.
+    run("spkver", "prepare", "synthetic", tmp_path / "corpus")
     run(
         "spkver",
         "recipe",
@@ -127,10 +129,10 @@ def test_the_tuned_system_and_the_anchor_models_tell_voices_apart(task, tmp_path
         "--train-ubm.components=32",
         "--train-ivector.dim=20",
         "--systems=best,anchor,gmm",
-        task,
-        tmp_path,
+        tmp_path / "corpus/one_conversation",
+        tmp_path / "exp",
     )
-    found = {name: float(row["eer"]) for name, row in results(tmp_path).items()}
+    found = {name: float(row["eer"]) for name, row in results(tmp_path / "exp").items()}
     assert found["best"] < min(5, found["gmm"])
     assert found["anchor"] < 22
 
