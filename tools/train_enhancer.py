@@ -27,6 +27,7 @@ from spkver.features.enhancement import BANDS, DILATIONS, FRAMES_PER_STEP
 from spkver.io.audio_items import AudioItems
 from spkver.io.models import write_model
 from spkver.parts import Part
+from tools.arguments import training_arguments
 
 RATE = 8000
 BANK = enhancer_bands(RATE)
@@ -142,12 +143,7 @@ def train(clips: list[Floats], steps: int, rng: np.random.Generator) -> Enhancer
 @click.command(help=__doc__)
 @click.option("--steps", default=9000, show_default=True)
 @click.option("--passes", default=3, show_default=True, help="Distorted versions of each item.")
-@click.option("--seed", default=0, show_default=True)
-@click.argument("data_dir", type=Path)
-@click.argument("background", type=Path)
-@click.argument("rooms", type=Path)
-@click.argument("noises", type=Path)
-@click.argument("model", type=Path)
+@training_arguments
 def main(data_dir: Path, background: Path, rooms: Path, noises: Path, model: Path, **settings: int) -> None:
     torch.manual_seed(settings["seed"])
     torch.set_flush_denormal(True)

@@ -24,6 +24,7 @@ from spkver.io.audio import read_audio_file
 from spkver.io.audio_items import AudioItems
 from spkver.io.models import write_model
 from spkver.parts import Part
+from tools.arguments import training_arguments
 from tools.other_sounds import GENERATORS, RATE, steady_noise
 
 CLIP_LOOKS = 250
@@ -160,12 +161,7 @@ def train(mixer: Mixer, steps: int) -> Network:
 
 @click.command(help=__doc__)
 @click.option("--steps", default=24000, show_default=True)
-@click.option("--seed", default=0, show_default=True)
-@click.argument("data_dir", type=Path)
-@click.argument("background", type=Path)
-@click.argument("rooms", type=Path)
-@click.argument("noises", type=Path)
-@click.argument("model", type=Path)
+@training_arguments
 def main(steps: int, seed: int, data_dir: Path, background: Path, rooms: Path, noises: Path, model: Path) -> None:
     audio = AudioItems.of_folder(data_dir, items=background, part=Part(1, 1), channel=None, skip_failed=False)
     responses, sounds = ([read_audio_file(path, RATE) for path in sorted(f.iterdir())] for f in (rooms, noises))

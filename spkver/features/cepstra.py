@@ -225,7 +225,7 @@ class FrontEnd(FilterBank):
         speech, needed, energies = (self._enhanced_energies if self.enhance else self._plain_energies)(samples, speech)
         if not speech.any():
             return np.zeros((0, self.dim), np.float32), speech.astype(np.float32)
-        orders = [self._compressed(energies, speech[needed]) @ self._cosines]
+        orders: list[Floats] = [self._compressed(energies, speech[needed]) @ self._cosines]
         for _ in range(self.delta_order):
             orders.append(deltas(orders[-1]))
         features = np.hstack([order.compress(speech[needed], axis=0) for order in orders])
