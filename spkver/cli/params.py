@@ -37,6 +37,11 @@ class InArchive(_Parsed):
     def parse(self, text: str) -> ReadSpec:
         return ReadSpec.parse(text)
 
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """As in Kaldi, an empty option names no archive."""
+        is_optional = isinstance(param, click.Option) and not param.required and not param.multiple
+        return None if value == "" and is_optional else super().convert(value, param, ctx)
+
 
 class InFolder(_Parsed):
     """A folder of which the stage reads the files that match `patterns`, or a file in its place.

@@ -67,3 +67,11 @@ def compress(matrix: Floats) -> bytes:
     for part, count in enumerate(np.diff(PERCENTILE_CODES).tolist()):
         codes += (columns - percentiles[:, part, None]).clip(0, widths[:, part, None]) / widths[:, part, None] * count
     return b"CM " + header + marks.tobytes() + (codes + 0.5).astype(np.uint8).tobytes()
+
+
+def round_trip(matrix: Floats) -> Floats:
+    """The values that an archive gives back for a compressed matrix."""
+    if not matrix.size:
+        return matrix
+    kind, _, contents = compress(matrix).partition(b" ")
+    return decompress(kind, contents[: HEADER.size], contents[HEADER.size :])

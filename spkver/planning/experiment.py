@@ -84,10 +84,8 @@ def _plan_systems(systems: Systems, recipe: Recipe, settings: RecipeSettings) ->
 def _plan_report(
     systems: Systems, steps: Steps, recipe: Recipe, settings: RecipeSettings, scores: dict[str, Path]
 ) -> Path:
-    folder, written = (
-        recipe.experiment,
-        [path for step in steps.needed_for(list(scores.values())) for path in step.files],
-    )
+    folder = recipe.experiment
+    written = [path for step in steps.needed_for(list(scores.values())) for path in step.files]
     is_figure1 = not settings.get("systems") and scores.keys() >= set(recipe.figure1.split(","))
     options = [f"--det={folder}/figures/{'figure1' if is_figure1 else 'det'}.{kind}" for kind in ("png", "pdf")]
     options += [f"--det-systems={recipe.figure1}"] * is_figure1

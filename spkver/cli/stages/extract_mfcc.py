@@ -75,6 +75,7 @@ def _augmentation(rooms: Path | None, noises: Path | None, **settings: Any) -> "
 @click.option(
     "--power-law", type=Number(0, 1), default=FrontEnd.power_law, help="Exponent for the energies; 0 is the log."
 )
+@switch("compress", False, "Store the features in about one byte a value, as Kaldi's recipes do.")
 @click.option("--vad", type=OutArchive(), help="Also write which frames were kept, as TUPSK needs.")
 @click.option("--augment", type=InFile(), multiple=True, help="Items that also get variants from 15 s excerpts.")
 @click.option("--copies", type=click.IntRange(0, 100), default=0, help="Variants with a random filter, room and noise.")
@@ -88,7 +89,7 @@ def _augmentation(rooms: Path | None, noises: Path | None, **settings: Any) -> "
 @click.argument("wspec", type=OutArchive())
 def command(data_dir: Path, wspec: WriteSpec, vad: WriteSpec | None, augment: tuple[Path, ...], **options: Any) -> str:
     front_end = FrontEnd(**{field.name: options.pop(field.name) for field in fields(FrontEnd)})
-    stored = StoredSpeech(options.pop("speech"), front_end.sample_rate)
+    stored, compress = StoredSpeech(options.pop("speech"), front_end.sample_rate), options.pop("compress")
     settings = {name: options.pop(name) for name in ("copies", "speeds", "speed_copies", "rooms", "noises", "seed")}
     if (settings["copies"] or settings["speeds"]) and not augment:
         raise InputError("--copies and --speeds need --augment, the list of background items")
@@ -105,7 +106,7 @@ def command(data_dir: Path, wspec: WriteSpec, vad: WriteSpec | None, augment: tu
 
     frames = 0
     with ExitStack() as stack:
-        write = stack.enter_context(archive_writer(wspec, {"features": "mfcc", **asdict(front_end)}))
+        write = stack.enter_context(archive_writer(wspec, {"features": "mfcc", **asdict(front_end)}, compress))
         write_vad = stack.enter_context(archive_writer(vad)) if vad else None
         for item, extracted in audio.map(front_end.sample_rate, extract):
             if not len(extracted[item][0]):

@@ -26,11 +26,8 @@ def apply_to_list(
     """Write the scores of one job's stretch of the list, in its order. Returns a line of counts."""
     listed, ids = Trials(trials), ItemIds(data, corpus.ids)
     rows = slice((part.number - 1) * len(listed) // part.total, part.number * len(listed) // part.total)
-    models, items, enrolled = (
-        listed.models.take(rows),
-        listed.items.take(rows),
-        ids.of_enroll(read_enroll(enroll), enroll),
-    )
+    models, items = listed.models.take(rows), listed.items.take(rows)
+    enrolled = ids.of_enroll(read_enroll(enroll), enroll)
     names, keys = match_names(models.names, enrolled, trials), ids(items.names, trials)
     if missing := [name for name in names if name not in enrolled]:
         raise InputError(f"{enroll}: lacks {len(missing)} model(s) of {trials}, first '{missing[0]}'")

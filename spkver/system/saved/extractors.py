@@ -9,6 +9,7 @@ import numpy as np
 
 from spkver.arrays import Rows, stack_rows
 from spkver.errors import InputError
+from spkver.io.compression import round_trip
 from spkver.io.models import Model
 from spkver.keys import piece_key
 from spkver.system.cutting import cut_enrolled, named_cuts
@@ -51,7 +52,12 @@ def _cepstra(given: Ingredients) -> Extractor:
     from spkver.features.cepstra import FrontEnd
 
     front_end = given.build(FrontEnd)
-    return lambda item: {"": front_end(item.samples(front_end.sample_rate), item.speech)}
+
+    def extract(item: Item) -> dict[str, Any]:
+        features, kept = front_end(item.samples(front_end.sample_rate), item.speech)
+        return {"": (round_trip(features) if given.settings["compress"] else features, kept)}
+
+    return extract
 
 
 def _selection(given: Ingredients) -> Extractor:

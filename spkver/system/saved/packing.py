@@ -1,7 +1,7 @@
 """Gathering a system's parts from the records of an experiment, by following its scores back to the audio."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from spkver.system.saved.examples import example_arrays
 from spkver.system.saved.extractors import BUILDERS, IMPORTED
 from spkver.system.saved.folder import MODELS, Manifest, Part, checksum
 from spkver.system.saved.history import History, PastStep
+from spkver.system.selected_items import DEFAULT_TOP, SelectedItems
 from spkver.system.trial_scoring import Cohort, Models, Tests
 from spkver.system.vector_back_ends import Cosine, PldaBackEnd, Svm
 from spkver.system.vector_models import vector_models
@@ -46,10 +47,20 @@ class Packer:
 
     def _source(self, step: PastStep, member: str) -> int | None:
         word = next((step.word(argument) for argument in SOURCE_ARGUMENTS if step.word(argument)), None)
-        if word and word not in self._numbers:
-            self._extractors.append(self._extractor(word, member))
-            self._numbers[word] = len(self._extractors) - 1
-        return self._numbers[word] if word else None
+        if not word:
+            return None
+        source = self._number(word, lambda: self._extractor(word, member))
+        if step.word("selection") or not step.word("ubm") or step.stage == "select-components":
+            return source
+        # The step found its top components itself.
+        selection = Part("select-components", {"top": DEFAULT_TOP}, source, {"ubm": self._copy(step.path("ubm"))})
+        return self._number(f"{word} {step.word('ubm')}", lambda: selection)
+
+    def _number(self, output: str, make: Callable[[], Part]) -> int:
+        if output not in self._numbers:
+            self._extractors.append(make())
+            self._numbers[output] = len(self._extractors) - 1
+        return self._numbers[output]
 
     def _extractor(self, archive: str, member: str) -> Part:
         spec = ReadSpec.parse(archive)
@@ -126,12 +137,10 @@ class Packer:
 
     def _on_frames(self, step: PastStep, part: Part) -> tuple[Cohort, Any]:
         from spkver.system.frame_back_ends import LikelihoodRatio
-        from spkver.system.selected_items import SelectedItems
         from spkver.system.umpsk_training import UmpskTraining
 
-        source = SelectedItems(
-            step.path("ubm"), ReadSpec.parse(step.word("feats")), ReadSpec.parse(step.word("selection"))
-        )
+        selection = ReadSpec.parse(step.word("selection")) if step.word("selection") else None
+        source = SelectedItems(step.path("ubm"), ReadSpec.parse(step.word("feats")), selection)
         t_norm, norm = step.optional_path("t_norm"), (step.optional_path("z_norm"), step.settings["top"])
         part.settings["relevance"] = Model(step.path("adapted")).settings["relevance"]
         if step.stage == "score-gmm":
