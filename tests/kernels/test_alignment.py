@@ -58,7 +58,7 @@ def test_one_eigenproblem_equals_the_papers_loop_for_a_tiny_ridge(balanced, item
 
 @pytest.mark.parametrize("largest_dense_dim", [2, 256])
 @pytest.mark.parametrize("balanced", [True, False])
-@pytest.mark.parametrize("ridge", [0.01, 0.3, 1])
+@pytest.mark.parametrize("ridge", [0.0001, 0.01, 0.3, 1])
 def test_the_loop_is_the_papers_at_the_shipped_ridges(ridge, balanced, largest_dense_dim, rows, monkeypatch):
     monkeypatch.setattr(alignment, "LARGEST_DENSE_DIM", largest_dense_dim)
     x = rows / np.linalg.norm(rows, axis=1, keepdims=True)
