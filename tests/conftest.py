@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -6,6 +7,9 @@ from click.testing import CliRunner
 
 from spkver.cli.main import spkver as spkver_group
 from tests.support import run
+
+# A shell's background job ignores Ctrl-C, and so would every process that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from spkver.io.specifiers import ReadSpec
 from spkver.jobs.audio_commands import decoded_files
 from spkver.jobs.fingerprints import Fingerprints
 from tests.jobs.plans import plan_words, program
-from tests.support import read_all, run, write
+from tests.support import ENVIRONMENT, read_all, run, write
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,7 @@ def test_changed_vectors_are_copied_again(specifier, tmp_path):
     for value, ran in (("1", 1), (None, 0), ("25", 1)):
         if value:
             write("in/x.1.ark", f"key [ {value} ]\n")
-        assert f"{ran} steps ran" in run(*words, env=os.environ).stderr
+        assert f"{ran} steps ran" in run(*words, env={**os.environ, **ENVIRONMENT}).stderr
     assert (tmp_path / "exp/copied").read_text().split()[2] == "25"
 
 

@@ -111,7 +111,7 @@ def test_a_wheel_holds_all_that_a_recipe_needs(task, tmp_path):
 
 def test_every_labelled_setting_in_conf_reaches_a_step(task, tmp_path):
     systems = "--systems=best,ivector,prosody-align0.1,artic-align0.1,word1@refined-align0.1,upsk-root,umpsk-joined"
-    systems += ",anchor,gsv@wide_mel,gsv@wide_linear,gsv@wide_short"
+    systems += ",anchor,gsv@wide_mel,gsv@wide_linear,gsv@wide_short,prosody-eigalign0.1,word1@refined-eigalign0.1"
     names = ("systems", "tuned", "extended_data")
     again = [f"--config={ROOT}/conf/{name}.conf" for name in names]  # as a user's, they are warned about
     result = run("spkver", "recipe", "extended_data", "--dry-run", systems, *again, task, tmp_path / "exp")

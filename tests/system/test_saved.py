@@ -114,7 +114,8 @@ def test_the_commands_decide_and_never_accept_silence_or_noise(trained, recordin
         (False, False),
         *[(False, True)] * 2,
     ]
-    identified = map(json.loads, spkver("identify", "--json", system, "voices", *tests).stdout.splitlines())
+    result = spkver("identify", "--json", "--p-target=0.5", system, "voices", *tests)
+    identified = map(json.loads, result.stdout.splitlines())
     assert [line["speaker"] for line in identified] == ["first", "second", None, None]
     spkver("verify", system, first[0], "touch made |", fails="touch made |: there is no such file")
     spkver("enroll", system, *first, fails="ends in .voice")
