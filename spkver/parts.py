@@ -23,6 +23,10 @@ class Part(NamedTuple):
             raise InputError(f"'{text}' is not a part; write J/N with J from 1 to N, as in 2/7")
         return cls(int(match[1]), int(match[2]))
 
+    def stretch(self, length: int) -> slice:
+        """This job's run of neighbouring rows, in a list of that length."""
+        return slice((self.number - 1) * length // self.total, self.number * length // self.total)
+
     def of(self, items: Sequence[Item], sizes: Sequence[float] | None = None) -> list[Item]:
         """The items whose middles fall in this share of the summed sizes. A share may be empty."""
         if sizes is None or not any(sizes):

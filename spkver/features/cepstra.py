@@ -98,14 +98,14 @@ class FilterBank:
             return np.zeros((0, self.width), np.float32)
         return sliding_window_view(samples, self.width)[:: self.shift]
 
-    def _in_speech(self, samples: Floats, speech: Bools | None) -> Bools:
+    def in_speech(self, samples: Floats, speech: Bools | None) -> Bools:
         speech = detect_speech(samples, self.sample_rate) if speech is None else speech
         middles = (np.arange(len(self.frames(samples))) * self.shift + self.width / 2) / self.sample_rate
         return speech_at(speech, middles)
 
     def speech_frames(self, samples: Floats, speech: Bools | None, range_db: float) -> Bools:
         """The frames of speech within `range_db` of its peak. `speech` is from `detect_speech`, which runs if none."""
-        return strong_frames(frame_power(self.frames(samples)), self._in_speech(samples, speech), range_db)
+        return strong_frames(frame_power(self.frames(samples)), self.in_speech(samples, speech), range_db)
 
     def energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
         """(frames, filters), for all frames or the given `rows`."""
@@ -201,7 +201,7 @@ class FrontEnd(FilterBank):
     def _enhanced_energies(self, samples: Floats, speech: Bools | None) -> tuple[Bools, Ints, Floats]:
         """Likewise. Frames are judged by their power after enhancement, which drops those that were mostly echo."""
         bands, to_filters, to_power = self._merging
-        kept = self._in_speech(samples, speech)
+        kept = self.in_speech(samples, speech)
         needed = np.flatnonzero(widened(kept, enhancement.PAUSE_FRAMES))
         powers = bands.energies(self.frames(samples), needed)
         enhancement.enhance(powers)

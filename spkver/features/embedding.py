@@ -10,9 +10,9 @@ import numpy as np
 
 from spkver.arrays import Bools, Floats, Ints, blocks, unit_rows
 from spkver.errors import InputError, naming
-from spkver.features.cepstra import ENERGY_FLOOR, SAMPLE_SCALE, FilterBank
+from spkver.features.cepstra import SAMPLE_SCALE, FilterBank
 from spkver.features.spectra import BLOCK_FRAMES
-from spkver.features.speech import STEPS_PER_SECOND, detect_speech, speech_at
+from spkver.features.speech import STEPS_PER_SECOND, detect_speech
 
 NETWORK_RATE = 16000
 MAKERS_FILTERS = 80
@@ -54,7 +54,7 @@ class NetworkFilterBank(FilterBank):
         taper = np.hamming(self.width) if name == "hamming" else np.hanning(self.width) ** 0.85
         return np.asarray(taper * scale, np.float32)
 
-    def log_energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
+    def energies(self, frames: Floats, rows: Ints | None = None) -> Floats:
         """By FFT, which beats one matrix product when frames are this long and every bin is in use."""
         import scipy.fft
 
@@ -66,7 +66,7 @@ class NetworkFilterBank(FilterBank):
             chosen -= self.preemphasis * np.column_stack([chosen[:, 0], chosen[:, :-1]])
             spectra = scipy.fft.rfft(chosen * self._taper, self._fft_size)[:, :-1]
             energies[block] = (np.square(spectra.real) + np.square(spectra.imag)) @ triangles
-        return np.log(np.maximum(energies, ENERGY_FLOOR, out=energies), out=energies)
+        return energies
 
 
 class SpeakerNetwork:
@@ -128,8 +128,7 @@ class SpeakerNetwork:
         speech = detect_speech(samples, self.sample_rate) if speech is None else speech
         if not self._speech_only:
             return np.arange(count if speech.any() else 0)
-        middles = (np.arange(count) * self._bank.shift + self._bank.width / 2) / self.sample_rate
-        return np.flatnonzero(speech_at(speech, middles))
+        return np.flatnonzero(self._bank.in_speech(samples, speech))
 
     def _windows(self, rows: Ints) -> list[Ints]:
         if len(rows) < FEWEST_FRAMES:

@@ -106,7 +106,7 @@ class Cohort:
 def score_list(models: Models, tests: Tests, cohort: Cohort, trials: Path, part: Part, scores: Path) -> str:
     """Write the scores of one job's stretch of a trial list, in the list's order. Returns a line of counts."""
     listed = Trials(trials)
-    rows = slice((part.number - 1) * len(listed) // part.total, part.number * len(listed) // part.total)
+    rows = part.stretch(len(listed))
     tried, items = listed.models.take(rows), listed.items.take(rows)
     model_keys, item_keys = match_names(tried.names, models.names, trials), tests.archive.keys_for(items.names, trials)
     if missing := [name for name in model_keys if name not in models.names]:

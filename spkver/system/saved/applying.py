@@ -25,7 +25,7 @@ def apply_to_list(
 ) -> str:
     """Write the scores of one job's stretch of the list, in its order. Returns a line of counts."""
     listed, ids = Trials(trials), ItemIds(data, corpus.ids)
-    rows = slice((part.number - 1) * len(listed) // part.total, part.number * len(listed) // part.total)
+    rows = part.stretch(len(listed))
     models, items = listed.models.take(rows), listed.items.take(rows)
     enrolled = ids.of_enroll(read_enroll(enroll), enroll)
     names, keys = match_names(models.names, enrolled, trials), ids(items.names, trials)
@@ -37,9 +37,8 @@ def apply_to_list(
     for name in (name for name, voice in zip(names, found, strict=True) if voice is None):
         log.warning("model '%s' has too little speech, so its trials have no evidence", name)
     voices, values = [voice for voice in found if voice], np.full(len(models.index), np.nan)
-    voice_of = np.where(
-        [voice is not None for voice in found], np.cumsum([voice is not None for voice in found]) - 1, -1
-    )
+    has_voice = [voice is not None for voice in found]
+    voice_of = np.where(has_voice, np.cumsum(has_voice) - 1, -1)
     if voices:
         scorer, rows_of_test = corpus.chains.scorer(voices), items.rows_by_name()
         enrolled_seconds: Floats = np.array([voice.speech_seconds for voice in voices])
