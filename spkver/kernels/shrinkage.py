@@ -5,9 +5,8 @@ import numpy as np
 from spkver.arrays import Floats, Ints, energy
 
 SAMPLED_ROWS = 600
-CAUTION = (
-    0.8  # this and the square below were chosen on i-vectors, anchor scores, word n-grams and a network's embeddings
-)
+# This and the square below were chosen on i-vectors, anchor scores, word n-grams and a network's embeddings.
+CAUTION = 0.8
 
 
 def spanned_dimensions(rows: Floats) -> float:

@@ -1,4 +1,4 @@
-"""What the blanks in a recipe's lines stand for, given the name of a system. recipes/lib/plan.sh explains each."""
+"""What the blanks in a recipe's lines stand for, given the name of a system. recipes/lib/systems.sh lists them."""
 
 import re
 import zipfile

@@ -12,7 +12,7 @@ from spkver.jobs.step import Step
 
 Values: TypeAlias = Mapping[str, str | tuple[str, ...]]  # a tuple stands for any number of words
 
-BLANK = re.compile("\1(\\w+)\1")  # as recipes/lib/plan.sh marks them; no path holds that character
+BLANK = re.compile("\1(\\w+)\1")  # as recipes/lib/systems.sh marks them; no path holds that character
 
 
 class Line(NamedTuple):
